@@ -1,0 +1,53 @@
+"""The `sparring` command. Its modules import the heavy parts only inside a command."""
+
+from functools import cached_property
+from typing import Any
+
+import click
+
+from sparring.cli import catalogue, check, run, sample, score
+from sparring.cli.terminal import printable
+from sparring.errors import SparringError
+from sparring.registry import Registry
+
+
+class Commands(click.Group):
+    """The basic commands, and those that installed plugins add."""
+
+    @cached_property
+    def _added(self) -> dict[str, click.Command]:
+        return {name: entry.value for name, entry in Registry().names("commands").items()}
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands | self._added)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return self.commands.get(cmd_name) or self._added.get(cmd_name)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except SparringError as error:
+            lines = map(printable, str(error).split("\n"))
+            click.echo("Error: " + "\n".join(lines), err=True)
+            ctx.exit(error.exit_status)
+        except KeyboardInterrupt as stop:
+            ctx.exit(getattr(stop, "exit_status", 130))
+
+
+@click.group(
+    cls=Commands,
+    commands=[
+        run.run,
+        run.resume,
+        sample.sample,
+        score.score,
+        check.check,
+        catalogue.list_,
+        catalogue.show,
+    ],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(package_name="sparring")
+def main() -> None:
+    """Adversarial and evolutionary text generation. Start with: sparring run quickstart"""

@@ -1,0 +1,27 @@
+"""`sparring check`."""
+
+import click
+
+import sparring
+from sparring.cli import parameters
+from sparring.cli.terminal import printable
+
+
+@click.command()
+@parameters.recipe
+@parameters.overrides
+@parameters.data
+@parameters.plugins
+def check(
+    recipe: str, overrides: tuple[str, ...], data: str | None, plugins: tuple[str, ...]
+) -> None:
+    """Validate a recipe without training, and list missing files."""
+    resolved = sparring.check(recipe, overrides, data=data, plugins=plugins)
+    stages = ", ".join(f"{stage.name} ({stage.strategy.name})" for stage in resolved.stages)
+    click.echo(f"The recipe is valid. Stages: {stages}.")
+    missing = resolved.missing_files()
+    for file in missing:
+        if file.url:
+            click.echo(printable(file.absence()))
+    if lacking := [file.absence() for file in missing if not file.url]:
+        raise sparring.UsageError("\n".join(["It cannot run without these files:", *lacking]))

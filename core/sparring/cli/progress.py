@@ -1,0 +1,80 @@
+"""Shows a run's progress on standard error: bars in a terminal, occasional lines elsewhere."""
+
+import shlex
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
+
+from sparring.interfaces.observer import Observer
+from sparring.interfaces.strategy import Stage
+from sparring.saved_run import Run, plugin_flags
+
+SECONDS_BETWEEN_LINES = 15
+
+
+class ProgressDisplay(Observer):
+    def __init__(self) -> None:
+        super().__init__()
+        self._console = Console(stderr=True, markup=False, emoji=False, highlight=False)
+        self._bars = Progress(
+            TextColumn("{task.description}", markup=False),
+            BarColumn(bar_width=20),
+            TimeElapsedColumn(),
+            TimeRemainingColumn(),
+            TextColumn("{task.fields[note]}", markup=False),
+            console=self._console,
+            transient=True,
+            redirect_stdout=False,
+            disable=not self._console.is_terminal,
+        )
+        self._task = self._bars.add_task("starting", total=None, note="")
+        self._note = ""
+        self._spoke_at = time.monotonic()
+
+    def run_started(self, run: Run) -> None:
+        summary = run.summary
+        data = summary["data"]
+        splits = ", ".join(f"{count:,} {split}" for split, count in data["splits"].items())
+        self._say(f"Read {data['texts']:,} texts: {splits}. Running on {summary['device']}.")
+        for fate in ("dropped", "cut"):
+            for reason, count in data[fate].items():
+                self._say(f"  {count:,} {fate}: {reason}")
+        self._bars.start()
+
+    def stage_started(self, stage: Stage) -> None:
+        self._begin(stage.name, total=1.0)
+
+    def working(self, task: str) -> None:
+        self._begin(task, total=None)
+
+    def step_finished(self, stage: Stage, figures: Mapping[str, float]) -> None:
+        if figures:
+            self._note = "  ".join(f"{k} {v:.4g}" for k, v in list(figures.items())[:2])
+        note = f"step {stage.step}{f'/{stage.steps}' if stage.steps else ''}  {self._note}"
+        self._bars.update(self._task, completed=stage.progress, note=note)
+        if self._bars.disable and time.monotonic() - self._spoke_at > SECONDS_BETWEEN_LINES:
+            self._say(f"{stage.name}: {note}")
+
+    def stage_finished(self, name: str, result: Mapping[str, Any]) -> None:
+        self._say(f"{name}: {result['steps']:,} steps in {result['seconds']:.0f} s")
+
+    def run_ended(self, run: Run) -> None:
+        if not self._bars.disable:
+            self._bars.stop()
+        summary = run.summary
+        if summary["status"] != "finished":
+            command = (
+                f"sparring resume {shlex.quote(str(run.path))} {plugin_flags(summary['plugins'])}"
+            )
+            self._say(f"The run stopped. To continue from its last checkpoint: {command.strip()}")
+
+    def _begin(self, description: str, total: float | None) -> None:
+        self._bars.remove_task(self._task)
+        self._task, self._note = self._bars.add_task(description, total=total, note=""), ""
+
+    def _say(self, line: str) -> None:
+        self._console.print(line, soft_wrap=True)
+        self._spoke_at = time.monotonic()

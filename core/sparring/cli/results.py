@@ -1,0 +1,47 @@
+"""What a finished run prints: some texts, the metrics of each stage, and where it is."""
+
+import shlex
+
+import click
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from sparring.cli.terminal import printable
+from sparring.saved_run import Run, plugin_flags
+
+TEXTS_SHOWN = 5
+LONGEST_TEXT_SHOWN = 400
+STAGES_IN_A_TABLE = 4
+
+
+def print_results(run: Run) -> None:
+    summary = run.summary
+    stages = summary["stages"]
+    # The last stage of each sort: one that trained the generator, and one that searched.
+    for searched, name in {each["searched"]: name for name, each in stages.items()}.items():
+        click.echo(f"\n{'Best texts of' if searched else 'Unpicked samples after'} {name}:")
+        for record in run.samples(name)[:TEXTS_SHOWN]:
+            text = printable(record["text"])
+            cut = len(text) > LONGEST_TEXT_SHOWN
+            click.echo(f"  {text[:LONGEST_TEXT_SHOWN]}{' [...]' if cut else ''}")
+
+    names = list(stages)
+    for start in range(0, len(names), STAGES_IN_A_TABLE):
+        shown = {name: stages[name] for name in names[start : start + STAGES_IN_A_TABLE]}
+        table = Table("", box=box.SIMPLE_HEAD)
+        for name in shown:
+            table.add_column(name, justify="right")
+        for metric in dict.fromkeys(key for each in shown.values() for key in each["metrics"]):
+            if not metric.startswith("test/"):
+                values = (each["metrics"].get(metric) for each in shown.values())
+                table.add_row(
+                    printable(metric), *("-" if v is None else f"{v:.3f}" for v in values)
+                )
+        table.add_section()
+        for key in ("texts", "critic_calls", "seconds"):
+            table.add_row(key, *(f"{each[key]:,.0f}" for each in shown.values()))
+        Console(markup=False, emoji=False, highlight=False).print(table)
+
+    command = f"sparring sample {shlex.quote(str(run.path))} {plugin_flags(summary['plugins'])}"
+    click.echo(f"More texts: {command.strip()}\nRun folder: {run.path}")

@@ -1,0 +1,49 @@
+"""`sparring sample`."""
+
+import click
+
+import sparring
+from sparring.cli import parameters
+from sparring.cli.terminal import print_json, printable
+
+
+@click.command()
+@parameters.folder
+@click.option("-n", "count", type=click.IntRange(min=1), default=10, help="How many. [default: 10]")
+@click.option("--prompt", help="Begin every text with this.")
+@click.option("--temperature", type=float, help="Lower is safer and less varied. [default: 1]")
+@parameters.stage
+@click.option("--seed", type=int, help="Give the same texts every time.")
+@click.option("--best", is_flag=True, help="Print a search's winners instead of new texts.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
+@parameters.plugins
+def sample(
+    folder: str,
+    count: int,
+    prompt: str | None,
+    temperature: float | None,
+    stage: str | None,
+    seed: int | None,
+    best: bool,
+    as_json: bool,
+    plugins: tuple[str, ...],
+) -> None:
+    """Print new texts from a run's generator, one per line."""
+    if best and (prompt, temperature, seed) != (None, None, None):
+        raise click.UsageError(
+            "--best prints saved texts: it takes no prompt, temperature or seed."
+        )
+    run = sparring.load(folder, plugins=plugins)
+    if best:
+        records = run.best(count, stage=stage)
+    else:
+        temperature = 1.0 if temperature is None else temperature
+        texts = run.sample(
+            count, prompt=prompt or "", temperature=temperature, stage=stage, seed=seed
+        )
+        records = [{"text": text} for text in texts]
+    for record in records:
+        if as_json:
+            print_json(record)
+        else:
+            click.echo(printable(record["text"]))

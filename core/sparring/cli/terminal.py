@@ -1,0 +1,20 @@
+"""Prints users' text so that it stays text: one line each, with no control codes."""
+
+import json
+import re
+from typing import Any
+
+import click
+
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    r"""Show line breaks and control codes as escapes such as \n."""
+    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def print_json(record: Any) -> None:
+    """Print one line of JSON in which every script stays readable."""
+    line = json.dumps(record, ensure_ascii=False)
+    click.echo(_CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", line))

@@ -1,0 +1,38 @@
+"""The errors that sparring raises on purpose, and the wording they share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class SparringError(Exception):
+    """An error whose message is the whole story: it is shown without a traceback."""
+
+    exit_status = 1
+
+
+class RunError(SparringError):
+    """A run that was set up correctly and failed."""
+
+
+class UsageError(SparringError):
+    """A mistake in a recipe, a file or a command."""
+
+    exit_status = 2
+
+
+class Interrupted(KeyboardInterrupt):
+    """A signal stopped the run, which can be resumed."""
+
+    def __init__(self, signal_number: int) -> None:
+        super().__init__()
+        self.exit_status = 128 + signal_number
+
+
+def suggest(name: str, valid: Iterable[str]) -> str:
+    """Name the valid choice nearest to `name`, then all of them."""
+    choices = sorted(valid)
+    if not choices:
+        return "There are none to choose from."
+    nearest = get_close_matches(name.lower(), choices, n=1, cutoff=0.5)
+    guess = f"Did you mean {nearest[0]!r}? " if nearest else ""
+    return f"{guess}Choose from: {', '.join(choices)}."

@@ -1,0 +1,76 @@
+"""Files that a recipe reads: where they are, and how a missing one is downloaded."""
+
+import hashlib
+import os
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from sparring.errors import UsageError
+from sparring.options import Options
+
+
+def data_folder() -> Path:
+    """Where shipped recipes look for data, and the only place that downloads are written."""
+    return Path(os.environ.get("SPARRING_DATA") or "data").expanduser().resolve()
+
+
+class InputFile(Options):
+    """A file to read. A recipe gives a path, or a mapping with these keys."""
+
+    shorthand = "path"
+    replaces = {"path": ("url", "sha256", "source")}
+
+    path: Path
+    """Relative to the recipe that names it; in a shipped recipe, to SPARRING_DATA."""
+    url: Annotated[str, Field(pattern=r"^https?://")] | None = None
+    """Where to download the file if it is missing. It is saved under SPARRING_DATA."""
+    sha256: Annotated[str, Field(pattern=r"^[0-9a-fA-F]{64}$")] | None = None
+    """The checksum that the file must have."""
+    source: str | None = None
+    """Where a person can get the file, told if it is missing and has no `url`."""
+
+    def location(self) -> Path:
+        """Where the file is, or would be after a download."""
+        if self.url is None or self.path.exists():
+            return self.path
+        if self.path.resolve().is_relative_to(data_folder()):
+            return self.path
+        # A recipe may be a stranger's, so it does not get to choose where a download lands.
+        folder = hashlib.sha256(self.url.encode()).hexdigest()[:16]
+        return data_folder() / "downloads" / folder / self.path.name
+
+    def absence(self) -> str:
+        """Say that the file is missing, and what to do about it."""
+        if self.url:
+            return f"{self.location()} is missing and will be downloaded from {self.url}"
+        advice = f" Get it from {self.source} and put it there." if self.source else ""
+        return f"{self.path} does not exist.{advice}"
+
+    def fetch(self) -> Path:
+        """Return the path of the file, downloaded if need be and checked against `sha256`."""
+        path = self.location()
+        if not path.exists():
+            self._download(path)
+        elif self.sha256 and path.is_file():
+            with path.open("rb") as file:
+                found = hashlib.file_digest(file, "sha256").hexdigest()
+            if found != self.sha256.lower():
+                raise UsageError(
+                    f"{path} has sha256 {found}, but the recipe expects {self.sha256}. "
+                    "Replace the file, or set `sha256` to null if the change is meant."
+                )
+        return path
+
+    def _download(self, path: Path) -> None:
+        if self.url is None:
+            raise UsageError(self.absence())
+        import pooch
+
+        try:
+            pooch.retrieve(self.url, self.sha256, fname=path.name, path=path.parent)
+        except (OSError, ValueError) as error:  # pooch reports a wrong checksum as a ValueError
+            raise UsageError(
+                f"Could not download {self.url}: {error}\nGet the file and put it at {path}."
+            ) from error

@@ -1,0 +1,57 @@
+"""Data sources: where real texts come from."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from sparring.corpus import Corpus, Example
+from sparring.interfaces.component import Component
+from sparring.options import Options
+
+Share = Annotated[float, Field(ge=0, lt=1)]
+
+
+class SplitOptions(Options):
+    """How a corpus is divided."""
+
+    split_seed: int = 0
+    """Decides which texts are held out. The recipe's `seed` does not."""
+    valid: Share | None = None
+    """The share of texts for validation. By default a tenth, at most 5,000."""
+    test: Share | None = None
+    """The share of texts for the test figures. By default a tenth, at most 5,000."""
+
+
+class DataSource(Component, ABC):
+    """Gives a corpus. Most sources only `read`, and leave the splitting to `load`."""
+
+    Options: Any = SplitOptions
+
+    def __init__(self, options: Any = None) -> None:
+        super().__init__(options)
+        self.dropped: Counter[str] = Counter()
+        """Rows that `read` left out, by reason. The run reports them."""
+
+    @abstractmethod
+    def read(self) -> Sequence[Example]:
+        """The texts, in their own order."""
+
+    def load(self) -> Corpus:
+        """The texts in their splits."""
+        examples = self.read()
+        split = self.options if isinstance(self.options, SplitOptions) else SplitOptions()
+        return Corpus.divide(
+            examples,
+            seed=split.split_seed,
+            valid=split.valid,
+            test=split.test,
+            dropped=self.dropped,
+        )
+
+    @classmethod
+    def fixed_tokenizer(cls, options: Any) -> dict[str, Any] | None:
+        """The tokenizer that this corpus must be read with, as a recipe would give it, if any."""
+        return None

@@ -1,0 +1,43 @@
+"""Metrics: they measure and never steer."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from sparring.interfaces.component import Component
+
+if TYPE_CHECKING:
+    from sparring.dataset import Dataset
+    from sparring.samples import Samples
+    from sparring.streams import Stream
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a metric may look at."""
+
+    samples: Samples
+    """A search's population, or else fresh samples."""
+    generator: Any
+    data: Dataset
+    split: str
+    """The held-out split to compare with: `valid` or `test`."""
+    temperature: float
+    """The temperature at which the generator is being measured."""
+    rng: Stream
+
+
+class Metric(Component, ABC):
+    """Gives named figures for a stage."""
+
+    by_default: ClassVar[bool] = False
+    """Whether a recipe that lists no metrics gets this one, where its `check` passes."""
+    uses_held_out: ClassVar[bool] = False
+    """Whether it reads `Evidence.split`. If so, it is also measured as `test/...` at the end."""
+
+    @abstractmethod
+    def measure(self, evidence: Evidence) -> Mapping[str, float]:
+        """Figures by name. Leave out any that is undefined for this evidence."""

@@ -1,0 +1,34 @@
+"""Observers: they watch a run."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from sparring.interfaces.component import Component
+
+if TYPE_CHECKING:
+    from sparring.interfaces.strategy import Stage
+    from sparring.saved_run import Run
+
+
+class Observer(Component):
+    """Is told what a run is doing. Override the events of interest."""
+
+    def run_started(self, run: Run) -> None:
+        """The data is read and the folder exists. Also called on resuming."""
+
+    def stage_started(self, stage: Stage) -> None:
+        """A stage begins, or resumes at `stage.step`."""
+
+    def step_finished(self, stage: Stage, figures: Mapping[str, float]) -> None:
+        """A step was taken. `figures` is what it logged, and is often empty."""
+
+    def working(self, task: str) -> None:
+        """Something slow that is not a step begins, such as fitting a critic."""
+
+    def stage_finished(self, name: str, result: Mapping[str, Any]) -> None:
+        """A stage is measured and saved. `result` is its entry in summary.json."""
+
+    def run_ended(self, run: Run) -> None:
+        """The run finished, failed or was interrupted: see `run.summary["status"]`."""

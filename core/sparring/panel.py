@@ -1,0 +1,114 @@
+"""A critic as the judge holds it: fitted once, calibrated, and checked on every answer."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from sparring.dataset import Dataset
+from sparring.errors import RunError, SparringError
+from sparring.interfaces.critic import Critic, Discriminator
+from sparring.interfaces.fitness import Scores
+from sparring.samples import Samples
+from sparring.streams import Stream
+
+CALIBRATION_TEXTS = 256
+LEAST_PROBABILITY_SPREAD = 0.1
+"""A barely trained discriminator gives all real texts about 0.5. Dividing by that tiny spread
+would let it drown the other critics once it had learned."""
+
+Forger = Callable[[int, Stream], Samples]
+"""Gives about so many generated texts for a discriminator to learn from."""
+
+
+class Seat:
+    """One critic's place on the panel."""
+
+    def __init__(self, name: str, critic: Critic, held_out: bool) -> None:
+        self.name = name
+        self.critic = critic
+        self.held_out = held_out
+        self.real_scale: tuple[float, float] | None = None
+        """The mean and spread of its scores on real texts. None until it is fitted."""
+
+    def fit(self, data: Dataset, view: Dataset, forge: Forger, rng: Stream) -> None:
+        """Fit the critic to `data`. A discriminator sees real texts as `view` rewrites them."""
+        self.critic.fit(data, rng.fork("fit"))
+        discriminates = isinstance(self.critic, Discriminator)
+        if isinstance(self.critic, Discriminator):
+            self.train(self.critic.schedule.pretrain_rounds, view, forge, rng.fork("pretrain"))
+        real = view.rewritten("valid") if discriminates else data.whole("valid")
+        self.real_scale = (0.0, 1.0)
+        values = self.scores(self.ask(real.draw(CALIBRATION_TEXTS, rng.numpy))).values
+        if len(values := values[~np.isnan(values)]):
+            mean, spread = float(values.mean()), float(values.std())
+            if discriminates:
+                spread = max(spread, LEAST_PROBABILITY_SPREAD)
+            self.real_scale = (mean, spread if spread > 1e-9 * abs(mean) else 1.0)
+
+    def train(self, rounds: int, view: Dataset, forge: Forger, rng: Stream) -> float:
+        """Train a discriminator on equal numbers of real and generated texts; give the last loss."""
+        assert isinstance(self.critic, Discriminator)
+        loss, real = math.nan, view.rewritten("train")
+        for turn in (rng.fork(number) for number in range(rounds)):
+            generated = forge(min(self.critic.schedule.round_size, len(real)), turn.fork("forge"))
+            loss = self.critic.learn(real.draw(len(generated), turn.numpy), generated, turn)
+        return loss
+
+    def ask(self, samples: Samples) -> NDArray[np.float64]:
+        """The critic's answers: logits from a discriminator, and NaN for an unscorable text."""
+        critic = self.critic
+        method = critic.logits if isinstance(critic, Discriminator) else critic.score
+        answers = np.empty(len(samples))
+        for rows in samples.by_length(critic.texts_at_once):
+            batch = samples.take(rows)
+            try:
+                with torch.no_grad():
+                    answer = method(batch)
+            except SparringError:
+                raise
+            except Exception as error:
+                error.add_note(f"Raised by the critic {self.name!r}.")
+                raise
+            answers[rows] = self._checked(answer, batch)
+        return answers
+
+    def scores(self, answers: NDArray[np.float64]) -> Scores:
+        """What `ask` returned, as a fitness sees it."""
+        assert self.real_scale is not None
+        if isinstance(self.critic, Discriminator):
+            return Scores(torch.from_numpy(answers).sigmoid().numpy(), answers, *self.real_scale)
+        return Scores(answers, None, *self.real_scale)
+
+    def state_dict(self) -> dict[str, Any] | None:
+        if self.real_scale is None:
+            return None
+        return {"critic": self.critic.state_dict(), "real_scale": self.real_scale}
+
+    def load_state_dict(self, state: Mapping[str, Any] | None) -> None:
+        if state is not None:
+            self.critic.load_state_dict(state["critic"])
+            self.real_scale = state["real_scale"]
+
+    def _checked(self, answer: Any, batch: Samples) -> NDArray[np.float64]:
+        def fault(what: str) -> RunError:
+            return RunError(f"The critic {self.name!r} ({type(self.critic).__name__}) {what}")
+
+        items = answer.tolist() if isinstance(answer, torch.Tensor | np.ndarray) else answer
+        if not isinstance(items, list | tuple):
+            raise fault(f"returned a {type(answer).__name__}, not a list of a score per text.")
+        if len(items) != len(batch):
+            raise fault(f"returned {len(items)} scores for {len(batch)} texts.")
+        for row, item in enumerate(items):
+            if item is not None and not (isinstance(item, float | Real) and math.isfinite(item)):
+                raise fault(
+                    f"returned {item!r:.60} for {batch.texts[row]!r:.200}. A score is a finite "
+                    "number, or None for a text that cannot be scored."
+                )
+        return np.array(items, dtype=np.float64)

@@ -1,0 +1,1 @@
+"""Recipes: from YAML and overrides to validated choices of components."""

@@ -1,0 +1,43 @@
+"""What a component is shown when it checks that it can work with the others."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sparring.errors import UsageError
+from sparring.hooks import KINDS
+from sparring.options import Choice
+from sparring.registry import Registry
+
+
+@dataclass(frozen=True)
+class Mix:
+    """The choices in force where a component is used."""
+
+    data: Choice
+    generator: Choice
+    critics: Mapping[str, Choice]
+    """The critics that steer: held-out ones are not here."""
+    fitness: Choice
+    registry: Registry
+
+    def require(self, kind: str, ability: type[Any]) -> None:
+        """Refuse unless the generator or the data source has `ability`, and say what has."""
+        choice = {"generators": self.generator, "data": self.data}[kind]
+        if not issubclass(choice.component, ability):
+            entries = self.registry.names(kind).items()
+            able = ", ".join(name for name, entry in entries if issubclass(entry.value, ability))
+            wanted = (ability.__doc__ or ability.__name__).splitlines()[0]
+            raise UsageError(
+                f"needs a {KINDS[kind][0]} that {wanted}, which rules out {choice.name!r}. "
+                f"These would work: {able or 'none that is installed'}."
+            )
+
+    def check(self, choice: Choice) -> None:
+        """Let a component check this mix, and put its place in the recipe on any complaint."""
+        try:
+            choice.component.check(choice.options, self)
+        except UsageError as error:
+            raise UsageError(f"{choice.where}: {choice.name} {error}") from None

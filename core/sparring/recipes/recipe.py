@@ -1,0 +1,168 @@
+"""A whole recipe, validated."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import yaml
+
+from sparring.errors import UsageError
+from sparring.files import InputFile
+from sparring.options import Choice, as_data, find
+from sparring.recipes.binding import Binder, mapping, mistake
+from sparring.recipes.mix import Mix
+from sparring.recipes.nodes import Node, from_data
+from sparring.recipes.schema import CriticPlacement, ModelPlacement, Settings, StagePlacement
+from sparring.recipes.stages import named, unroll
+from sparring.registry import Plugin, Registry
+
+
+@dataclass(frozen=True)
+class Cast:
+    """A generator or critic with the data and tokenizer that it ends up with."""
+
+    choice: Choice
+    data: Choice
+    tokenizer: Choice
+    held_out: bool = False
+
+
+@dataclass(frozen=True)
+class StagePlan:
+    """One stage, with the recipe's defaults applied."""
+
+    name: str
+    strategy: Choice
+    settings: StagePlacement
+    fitness: Choice
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Everything that a run will do, with every name resolved and every default filled in."""
+
+    settings: Settings
+    generator: Cast
+    critics: Mapping[str, Cast]
+    stages: tuple[StagePlan, ...]
+    metrics: tuple[Choice, ...]
+    plugins: Mapping[Plugin, list[str]]
+
+    def as_data(self) -> dict[str, Any]:
+        critics = {name: cast.choice for name, cast in self.critics.items()}
+        stages = {
+            stage.name: replace(stage.strategy, placement=stage.settings) for stage in self.stages
+        }
+        parts = {"critics": critics, "stages": stages, "metrics": self.metrics}
+        return dict(as_data(self.settings) | as_data(parts))
+
+    def as_yaml(self) -> str:
+        return yaml.dump(self.as_data(), Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+
+    def missing_files(self) -> list[InputFile]:
+        """The files that the run would read and that are not there."""
+        casts = [self.generator, *self.critics.values()]
+        used = [part for cast in casts for part in (cast.choice.options, cast.data, cast.tokenizer)]
+        files = find([used, [stage.strategy for stage in self.stages], self.metrics], InputFile)
+        return list({f.path: f for f in files if not f.location().exists()}.values())
+
+
+class _Dumper(yaml.SafeDumper):
+    """Also quotes text that only YAML 1.2 would read as a number, such as 1e3."""
+
+
+_Dumper.add_representer(
+    str,
+    lambda dumper, text: dumper.represent_scalar(
+        "tag:yaml.org,2002:str", text, style="'" if text[:1] in "+-.0123456789" else None
+    ),
+)
+
+
+def resolve(tree: Node, registry: Registry) -> Recipe:
+    """Validate an assembled recipe, and refuse a mix that cannot work."""
+    entries = mapping(tree, ())
+    critic_nodes = entries.pop("critics", None)
+    critics = named(critic_nodes, ("critics",))
+    binder = Binder(registry, critics, _removed(critic_nodes))
+    stage_nodes = entries.pop("stages", Node(None, tree.origin))
+    settings = binder.bind(
+        Settings, Node(entries, tree.origin), (), ["critics", "stages", "extends"]
+    )
+
+    generator = cast_model(settings.generator, settings, binder, tree)
+    casts = {
+        name: cast_model(binder.choose("critics", node, ("critics", name)), settings, binder, node)
+        for name, node in critics.items()
+    }
+    steering = {name: cast.choice for name, cast in casts.items() if not cast.held_out}
+    mix = Mix(generator.data, generator.choice, steering, settings.fitness, registry)
+    for cast in (generator, *casts.values()):
+        for choice in (cast.data, cast.tokenizer, cast.choice):
+            replace(mix, data=cast.data).check(choice)
+
+    stages = tuple(
+        _plan(name, binder.choose("strategies", node, key), mix)
+        for name, (node, key) in unroll(stage_nodes, ("stages",), binder).items()
+    )
+    if not stages:
+        raise mistake(stage_nodes, (), "`stages` needs a stage, such as `pretrain: mle`.")
+    metrics = settings.metrics
+    if metrics is None:
+        metrics = _usual_metrics(binder, mix, tree)
+    for choice in (*metrics, *settings.observers):
+        mix.check(choice)
+    return Recipe(settings, generator, casts, stages, tuple(metrics), binder.plugins)
+
+
+def cast_model(choice: Choice, settings: Settings, binder: Binder, node: Node) -> Cast:
+    """Give a generator or critic its own data and tokenizer, or else the recipe's."""
+    placement = choice.placement
+    assert isinstance(placement, ModelPlacement)
+    data, tokenizer = placement.data or settings.data, placement.tokenizer or settings.tokenizer
+    if fixed := data.component.fixed_tokenizer(data.options):
+        tokenizer = binder.choose("tokenizers", from_data(fixed, node.origin), ("tokenizer",))
+    held_out = isinstance(placement, CriticPlacement) and placement.held_out
+    return Cast(choice, data, tokenizer, held_out)
+
+
+def _removed(critics: Node | None) -> list[str]:
+    entries = critics.value if critics and isinstance(critics.value, dict) else {}
+    return [name for name, node in entries.items() if node.removes]
+
+
+def _plan(name: str, strategy: Choice, mix: Mix) -> StagePlan:
+    settings = strategy.placement
+    assert isinstance(settings, StagePlacement)
+    if settings.steps is None and settings.epochs is None and settings.critic_calls is None:
+        settings = settings.model_copy(update=strategy.component.default_limit)
+    mix = replace(mix, fitness=settings.fitness or mix.fitness)
+    if not strategy.component.uses_critics:
+        if settings.critic_calls is not None and settings.steps is None and settings.epochs is None:
+            raise UsageError(
+                f"{strategy.where}: {strategy.name} asks no critic, so `critic_calls` would never "
+                "end it. Give `steps` or `epochs`."
+            )
+    elif mix.fitness.component.needs_critics and not mix.critics:
+        raise UsageError(
+            f"{strategy.where}: {strategy.name} needs a critic that is not held out. "
+            "Add one, such as `critics: {real: cnn}`."
+        )
+    for choice in (mix.fitness, strategy, *find(strategy.options, Choice)):
+        mix.check(choice)
+    return StagePlan(name, strategy, settings, mix.fitness)
+
+
+def _usual_metrics(binder: Binder, mix: Mix, tree: Node) -> list[Choice]:
+    """The metrics that offer themselves as a default and accept this mix."""
+    metrics = []
+    for name, entry in binder.registry.names("metrics").items():
+        if entry.value.by_default:
+            choice = binder.choose("metrics", Node(name, tree.origin), ("metrics",))
+            with suppress(UsageError):
+                mix.check(choice)
+                metrics.append(choice)
+    return metrics

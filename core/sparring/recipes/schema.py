@@ -1,0 +1,87 @@
+"""The keys of a recipe that belong to the engine rather than to a component."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+from sparring.options import Choice, CriticNames, Options, Part
+
+
+class ModelPlacement(Options):
+    """Keys that any generator or critic takes."""
+
+    data: Annotated[Choice | None, Part("data")] = None
+    """Its own corpus, in place of the recipe's."""
+    tokenizer: Annotated[Choice | None, Part("tokenizers")] = None
+    """Its own tokenizer, in place of the recipe's."""
+
+
+class CriticPlacement(ModelPlacement):
+    """Keys that any critic takes."""
+
+    held_out: bool = False
+    """Report its scores, but keep them out of the fitness."""
+
+
+class StagePlacement(Options):
+    """Keys that any stage takes."""
+
+    replaces = {"steps": ("epochs",), "epochs": ("steps",)}
+
+    steps: NonNegativeInt | None = None
+    """Stop after this many steps."""
+    epochs: NonNegativeInt | None = None
+    """Stop after this many times the steps of one pass over the training texts."""
+    critic_calls: PositiveInt | None = None
+    """Stop before the critics would score more texts than this."""
+    batch_size: PositiveInt = 64
+    """Texts in a step."""
+    evaluate_every: PositiveInt | None = None
+    """Also log the metrics at the start and after every so many steps."""
+    fitness: Annotated[Choice | None, Part("fitness")] = None
+    """The stage's own fitness, in place of the recipe's."""
+    freeze: Annotated[list[str], CriticNames()] = []
+    """Discriminators that do not learn during this stage."""
+    after: str | None = None
+    """The stage that this one follows, or `start`. By default, the one written above it."""
+
+
+class EvaluationOptions(Options):
+    """How each stage is measured."""
+
+    samples: PositiveInt = 1000
+    """How many fresh texts are drawn and measured."""
+    temperatures: list[PositiveFloat] = []
+    """Also measure each stage's generator at these, for its quality against diversity curve."""
+
+
+class Settings(Options):
+    """The top level of a recipe, less its `critics` and `stages`."""
+
+    seed: int = 0
+    """Decides everything random but the splits."""
+    device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")] = "auto"
+    """`cpu`, `cuda`, `cuda:N`, or `auto` for a GPU if there is one."""
+    data: Annotated[Choice, Part("data")]
+    """The real texts."""
+    tokenizer: Annotated[Choice, Part("tokenizers")] = Field(default="word")  # type: ignore[assignment]
+    """How text becomes ids."""
+    generator: Annotated[Choice, Part("generators")]
+    """What writes."""
+    fitness: Annotated[Choice, Part("fitness")] = Field(default="sum")  # type: ignore[assignment]
+    """How the critics' scores combine."""
+    metrics: Annotated[list[Choice] | None, Part("metrics")] = None
+    """What is measured after each stage. By default, the usual ones that suit the generator."""
+    evaluation: EvaluationOptions = EvaluationOptions()
+    """How each stage is measured."""
+    observers: Annotated[list[Choice], Part("observers")] = []
+    """What watches the run."""
+
+
+PLACEMENTS: dict[str, type[Options]] = {
+    "generators": ModelPlacement,
+    "critics": CriticPlacement,
+    "strategies": StagePlacement,
+}

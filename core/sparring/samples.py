@@ -1,0 +1,154 @@
+"""Batches of texts, and of the token ids that stand for them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+if TYPE_CHECKING:
+    from sparring.interfaces.tokenizer import Tokenizer
+
+Rows = Sequence[int] | NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """Token ids, a row per text. After its text, a row holds the tokenizer's `filler`."""
+
+    tokenizer: Tokenizer
+    ids: Tensor
+    """[texts, width], with room for every end token."""
+    lengths: Tensor
+    """[texts] tokens in each text, not counting the end token."""
+    ended: Tensor
+    """[texts] whether an end token follows. A text that was cut has none."""
+    given: Tensor
+    """[texts] leading tokens that were a prompt or a kept prefix, not the generator's choice."""
+
+    @classmethod
+    def of(cls, tokenizer: Tokenizer, rows: Iterable[Sequence[int]]) -> Tokens:
+        """Pad rows of ids, cutting them to the tokenizer's `max_length`."""
+        limit = tokenizer.max_length
+        kept = [row[: limit + 1] for row in rows]
+        sizes = np.array([len(row) for row in kept], dtype=np.int64)
+        ids = np.full((len(kept), sizes.max(initial=0) + 1), tokenizer.filler, dtype=np.int64)
+        ids[np.arange(ids.shape[1]) < sizes[:, None]] = np.fromiter(chain(*kept), np.int64)
+        ids[:, limit:] = tokenizer.filler
+        ended = torch.from_numpy((sizes <= limit) & (tokenizer.end is not None))
+        lengths = torch.from_numpy(sizes.clip(max=limit))
+        tokens = cls(tokenizer, torch.from_numpy(ids), lengths, ended, torch.zeros_like(lengths))
+        return tokens.take(range(len(kept)))
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def steps(self) -> Tensor:
+        """[texts] tokens in each row, with the end token."""
+        return self.lengths + self.ended
+
+    @property
+    def predicted(self) -> Tensor:
+        """[texts, width] the positions that count: up to the end token, not given, not unknown."""
+        positions = torch.arange(self.ids.shape[1], device=self.ids.device)
+        inside = (positions >= self.given[:, None]) & (positions < self.steps[:, None])
+        return inside & (self.ids < self.tokenizer.outputs)
+
+    @property
+    def previous(self) -> Tensor:
+        """[texts, width] the token before each position, beginning with the start token."""
+        return torch.nn.functional.pad(self.ids[:, :-1], (1, 0), value=self.tokenizer.start)
+
+    def take(self, rows: Rows) -> Tokens:
+        """The given rows, no wider than they need."""
+        index = torch.as_tensor(np.asarray(rows, dtype=np.int64), device=self.ids.device)
+        lengths, ended = self.lengths[index], self.ended[index]
+        width = max(int((lengths + ended).max()), 1) if len(index) else 1
+        return Tokens(self.tokenizer, self.ids[index, :width], lengths, ended, self.given[index])
+
+    def to(self, device: torch.device) -> Tokens:
+        fields = (self.ids, self.lengths, self.ended, self.given)
+        return Tokens(self.tokenizer, *(field.to(device) for field in fields))
+
+    def rows(self) -> list[list[int]]:
+        """Each text's ids, without end token or filler."""
+        return [row[:n] for row, n in zip(self.ids.tolist(), self.lengths.tolist(), strict=True)]
+
+    @classmethod
+    def join(cls, batches: Sequence[Tokens]) -> Tokens:
+        tokenizer, width = batches[0].tokenizer, max(batch.ids.shape[1] for batch in batches)
+        ids = [
+            torch.nn.functional.pad(b.ids, (0, width - b.ids.shape[1]), value=tokenizer.filler)
+            for b in batches
+        ]
+        rest = zip(*((b.lengths, b.ended, b.given) for b in batches), strict=True)
+        return cls(tokenizer, torch.cat(ids), *(torch.cat(field) for field in rest))
+
+
+class Samples:
+    """A batch of texts. Made from tokens alone, it decodes them when `texts` is first read."""
+
+    def __init__(
+        self,
+        texts: Sequence[str] | None = None,
+        groups: Sequence[str | None] | None = None,
+        *,
+        tokens: Tokens | None = None,
+        context: Tensor | None = None,
+    ) -> None:
+        self._texts = None if texts is None else list(texts)
+        self._tokens = tokens
+        self.groups = [None] * len(self) if groups is None else list(groups)
+        """Each text's group, such as the essay prompt that it answers, or None."""
+        self.context = context
+        """What the generator wrote each row from, such as a seed text. Only it can read this."""
+
+    def __len__(self) -> int:
+        return len(self.texts) if self._tokens is None else len(self._tokens)
+
+    @property
+    def texts(self) -> list[str]:
+        if self._texts is None:
+            tokens = self._tokens
+            self._texts = [tokens.tokenizer.decode(row) for row in tokens.rows()] if tokens else []
+        return self._texts
+
+    def tokens(self, tokenizer: Tokenizer) -> Tokens:
+        """The texts as `tokenizer` reads them. That is free if it is the one that wrote them."""
+        if self._tokens is not None and self._tokens.tokenizer is tokenizer:
+            return self._tokens
+        tokens = Tokens.of(tokenizer, map(tokenizer.encode, self.texts))
+        if self._tokens is None:
+            self._tokens = tokens
+        return tokens
+
+    def take(self, rows: Rows) -> Samples:
+        """The given rows, in the given order."""
+        index = np.asarray(rows, dtype=np.int64)
+        listed = index.tolist()
+        return Samples(
+            None if self._texts is None else [self._texts[row] for row in listed],
+            [self.groups[row] for row in listed],
+            tokens=None if self._tokens is None else self._tokens.take(index),
+            context=None if self.context is None else self.context[torch.from_numpy(index)],
+        )
+
+    def draw(self, count: int, rng: np.random.Generator) -> Samples:
+        """`count` different rows at random, or all of them if there are fewer."""
+        return self.take(rng.choice(len(self), min(count, len(self)), replace=False))
+
+    def by_length(self, size: int) -> list[NDArray[np.int64]]:
+        """Row numbers in batches of at most `size`, each holding texts of similar length."""
+        if self._texts is None and self._tokens is not None:
+            lengths = self._tokens.lengths.cpu().numpy()
+        else:
+            lengths = np.array([len(text) for text in self.texts])
+        order = np.argsort(lengths, kind="stable")
+        return [order[start : start + size] for start in range(0, len(order), size)]

@@ -1,0 +1,64 @@
+"""Random streams that depend on what they are for, never on what was drawn before."""
+
+import hashlib
+import json
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+
+import numpy as np
+import torch
+
+
+class Stream:
+    """Random numbers named by a key such as (seed, stage, step, purpose).
+
+    Equal keys give equal numbers, so a run's position is all the random state there is to save.
+    """
+
+    def __init__(self, *key: int | str) -> None:
+        self.key = key
+        digest = hashlib.blake2b(json.dumps(key).encode(), digest_size=4).digest()
+        self.seed = int.from_bytes(digest)
+        """32 bits: what scikit-learn accepts, and all that torch's CPU generator uses."""
+        self._torch: dict[torch.device, torch.Generator] = {}
+
+    def fork(self, *purpose: int | str) -> "Stream":
+        """An independent stream, the same one each time that `purpose` is asked for."""
+        return Stream(*self.key, *purpose)
+
+    @cached_property
+    def python(self) -> random.Random:
+        return random.Random(self.fork("python").seed)
+
+    @cached_property
+    def numpy(self) -> np.random.Generator:
+        return np.random.default_rng(self.fork("numpy").seed)
+
+    def torch(self, device: torch.device) -> torch.Generator:
+        if device not in self._torch:
+            self._torch[device] = torch.Generator(device).manual_seed(self.fork("torch").seed)
+        return self._torch[device]
+
+
+@contextmanager
+def seeded_globals(stream: Stream, device: torch.device) -> Iterator[None]:
+    """Seed the global generators, which DEAP and dropout use, and put them back afterwards."""
+    generators = [torch.default_generator]
+    if device.type == "cuda":
+        torch.cuda.init()
+        generators.append(torch.cuda.default_generators[device.index or 0])
+    python_state, numpy_state = random.getstate(), np.random.get_state()
+    torch_states = [generator.get_state() for generator in generators]
+    random.seed(stream.fork("global python").seed)
+    np.random.seed(stream.fork("global numpy").seed)
+    for generator in generators:
+        generator.manual_seed(stream.fork("global torch").seed)
+    try:
+        yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)
+        for generator, state in zip(generators, torch_states, strict=True):
+            generator.set_state(state)

@@ -1,0 +1,1 @@
+"""Networks and numerical routines that several components share."""

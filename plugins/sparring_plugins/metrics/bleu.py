@@ -1,0 +1,55 @@
+"""BLEU and self-BLEU."""
+
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+import sparring
+from sparring_plugins.metrics.ngrams import NgramTable, tokenised
+
+
+class BleuOptions(sparring.Options):
+    orders: Annotated[list[Annotated[int, Field(ge=1, le=20)]], Field(min_length=1)] = [2, 3, 4]
+    """A figure is given for each of these longest n-grams."""
+
+
+def _means(name: str, scores: NDArray[np.float64], orders: list[int]) -> dict[str, float]:
+    return {f"{name}_{n}": float(scores[:, n - 1].mean()) for n in orders}
+
+
+class Bleu(sparring.Metric):
+    """Mean sentence BLEU against all held-out texts. Higher is more like them."""
+
+    Options = BleuOptions
+    by_default = True
+    uses_held_out = True
+
+    def measure(self, evidence: sparring.Evidence) -> dict[str, float]:
+        data, split, longest = evidence.data, evidence.split, max(self.options.orders)
+        table = data.derived(
+            ("n-grams", split, longest),
+            lambda: NgramTable(tokenised(data.rewritten(split), data.tokenizer), longest),
+        )
+        return _means(
+            "bleu", table.bleu(tokenised(evidence.samples, data.tokenizer)), self.options.orders
+        )
+
+
+class SelfBleu(sparring.Metric):
+    """Mean sentence BLEU of each sample against the others. Lower is more varied.
+
+    It rises with the number of samples, so compare only equal numbers.
+    """
+
+    Options = BleuOptions
+    by_default = True
+
+    def measure(self, evidence: sparring.Evidence) -> dict[str, float]:
+        texts, orders = tokenised(evidence.samples, evidence.data.tokenizer), self.options.orders
+        if len(texts) < 2:
+            return {}
+        return _means(
+            "self_bleu", NgramTable(texts, max(orders)).bleu(texts, among_references=True), orders
+        )

@@ -1,0 +1,25 @@
+"""Perplexity."""
+
+import sparring
+
+
+class Perplexity(sparring.Metric):
+    """The generator's perplexity on held-out texts, and `nll`, its logarithm. Lower is better.
+
+    It counts each text's tokens through the end token. A word outside the vocabulary is read but
+    not counted, so compare only equal vocabularies.
+    """
+
+    by_default = True
+    uses_held_out = True
+
+    @classmethod
+    def check(cls, options: sparring.Options, mix: sparring.Mix) -> None:
+        mix.require("generators", sparring.Likelihood)
+
+    def measure(self, evidence: sparring.Evidence) -> dict[str, float]:
+        texts = evidence.data.encoded(evidence.split)
+        totals = -evidence.generator.log_likelihood(texts, temperature=evidence.temperature)
+        counts = texts.tokens(evidence.data.tokenizer).predicted.sum(1)
+        nll = totals.sum() / counts.sum()
+        return {"perplexity": float(nll.exp()), "nll": float(nll)}

@@ -1,0 +1,37 @@
+"""What REINFORCE and MaLiGAN share: raising a weighted sum of token log-probabilities."""
+
+from typing import ClassVar
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from pydantic import PositiveFloat
+from torch import Tensor
+
+import sparring
+
+
+class PolicyOptions(sparring.Options):
+    lr: PositiveFloat | None = None
+    """Adam's learning rate. By default the generator's own: 0.0002 for `lstm`, 0.05 for `markov`."""
+    clip: PositiveFloat | None = 5.0
+    """The largest norm that a gradient may have."""
+
+
+class PolicyGradient(sparring.Strategy):
+    needs = (sparring.Policy,)
+    saved: ClassVar[tuple[str, ...]] = ("optimiser",)
+    options: PolicyOptions
+
+    def setup(self) -> None:
+        rate = self.options.lr or self.generator.reward_learning_rate()
+        self.optimiser = torch.optim.Adam(self.generator.parameters(), rate, fused=True)
+
+    def descend(self, loss: Tensor) -> None:
+        sparring.descend(self.optimiser, loss, self.options.clip)
+
+
+def mean_fitness(values: NDArray[np.float64]) -> dict[str, float]:
+    """The figure to log for a batch, unless every text was unscorable."""
+    scorable = values[np.isfinite(values)]
+    return {"fitness": float(scorable.mean())} if len(scorable) else {}

@@ -76,6 +76,7 @@ class Dataset:
             "splits": sizes,
             "dropped": dropped,
             "cut": cut,
+            "notes": self.source.notes,
             "vocabulary": self.tokenizer.outputs,
             "unknown_share": unknown / max(int(valid.lengths.sum()), 1),
         }

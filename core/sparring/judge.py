@@ -66,7 +66,11 @@ class Judge:
         """Texts scored for the strategy. Each counts once, however many critics read it."""
         self.unscorable = 0
         """How many of those some critic could not score."""
-        self._steering = {name: seat for name, seat in seats.items() if not seat.held_out}
+        self._steering = {
+            name: seat
+            for name, seat in seats.items()
+            if fitness.needs_critics and not seat.held_out
+        }
         self._caches = {name: ScoreCache() for name in self._steering}
 
     @property

@@ -20,13 +20,19 @@ def _classes(package: str, **locations: str) -> dict[str, Any]:
 
 @sparring.hookimpl
 def sparring_data() -> dict[str, Any]:
-    return _classes("data", docstrings="docstrings.Docstrings", file="file.File")
+    return _classes(
+        "data", docstrings="docstrings.Docstrings", file="file.File", oracle="oracle.Oracle"
+    )
 
 
 @sparring.hookimpl
 def sparring_tokenizers() -> dict[str, Any]:
     return _classes(
-        "tokenizers", char="char.Char", whitespace="whitespace.Whitespace", word="word.Word"
+        "tokenizers",
+        char="char.Char",
+        ids="ids.Ids",
+        whitespace="whitespace.Whitespace",
+        word="word.Word",
     )
 
 
@@ -37,12 +43,18 @@ def sparring_generators() -> dict[str, Any]:
 
 @sparring.hookimpl
 def sparring_critics() -> dict[str, Any]:
-    return _classes("critics", cnn="cnn.CNN", kmeans="kmeans.KMeans")
+    return _classes("critics", cnn="cnn.CNN", kmeans="kmeans.KMeans", rnn="rnn.RNN")
 
 
 @sparring.hookimpl
 def sparring_fitness() -> dict[str, Any]:
-    return _classes("fitness", product="weighted.Product", sum="weighted.Sum")
+    return _classes(
+        "fitness",
+        constant="controls.Constant",
+        product="weighted.Product",
+        shuffled="controls.Shuffled",
+        sum="weighted.Sum",
+    )
 
 
 @sparring.hookimpl
@@ -74,6 +86,7 @@ def sparring_metrics() -> dict[str, Any]:
         bleu="bleu.Bleu",
         distinct="diversity.Distinct",
         novelty="diversity.Novelty",
+        oracle_nll="oracle_nll.OracleNLL",
         perplexity="perplexity.Perplexity",
         self_bleu="bleu.SelfBleu",
     )

@@ -17,11 +17,13 @@ def check(
 ) -> None:
     """Validate a recipe without training, and list missing files."""
     resolved = sparring.check(recipe, overrides, data=data, plugins=plugins)
-    stages = ", ".join(f"{stage.name} ({stage.strategy.name})" for stage in resolved.stages)
-    click.echo(f"The recipe is valid. Stages: {stages}.")
     missing = resolved.missing_files()
     for file in missing:
         if file.url:
             click.echo(printable(file.absence()))
     if lacking := [file.absence() for file in missing if not file.url]:
-        raise sparring.UsageError("\n".join(["It cannot run without these files:", *lacking]))
+        raise sparring.UsageError(
+            "\n".join(["The recipe is valid, but it needs these files:", *lacking])
+        )
+    stages = ", ".join(f"{stage.name} ({stage.strategy.name})" for stage in resolved.stages)
+    click.echo(f"The recipe is valid. Stages: {stages}.")

@@ -42,6 +42,8 @@ class ProgressDisplay(Observer):
         for fate in ("dropped", "cut"):
             for reason, count in data[fate].items():
                 self._say(f"  {count:,} {fate}: {reason}")
+        for note in data["notes"]:
+            self._say(f"  {note}")
         self._bars.start()
 
     def stage_started(self, stage: Stage) -> None:

@@ -34,6 +34,8 @@ class DataSource(Component, ABC):
         super().__init__(options)
         self.dropped: Counter[str] = Counter()
         """Rows that `read` left out, by reason. The run reports them."""
+        self.notes: list[str] = []
+        """Anything else that the user should know about how the data was read."""
 
     @abstractmethod
     def read(self) -> Sequence[Example]:

@@ -22,6 +22,12 @@ class Mix:
     """The critics that steer: held-out ones are not here."""
     fitness: Choice
     registry: Registry
+    batch_size: int | None = None
+    """The stage's, when a strategy or its parts are checked."""
+
+    @property
+    def fitness_varies(self) -> bool:
+        return bool(self.fitness.component.varies(self.fitness.options))
 
     def require(self, kind: str, ability: type[Any]) -> None:
         """Refuse unless the generator or the data source has `ability`, and say what has."""

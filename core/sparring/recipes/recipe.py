@@ -139,7 +139,7 @@ def _plan(name: str, strategy: Choice, mix: Mix) -> StagePlan:
     assert isinstance(settings, StagePlacement)
     if settings.steps is None and settings.epochs is None and settings.critic_calls is None:
         settings = settings.model_copy(update=strategy.component.default_limit)
-    mix = replace(mix, fitness=settings.fitness or mix.fitness)
+    mix = replace(mix, fitness=settings.fitness or mix.fitness, batch_size=settings.batch_size)
     if not strategy.component.uses_critics:
         if settings.critic_calls is not None and settings.steps is None and settings.epochs is None:
             raise UsageError(

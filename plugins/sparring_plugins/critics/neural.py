@@ -10,6 +10,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 import sparring
+from sparring_plugins.layers.dropout import dropout
+from sparring_plugins.layers.vectors import VectorFile, initialise
 
 
 class NeuralOptions(sparring.DiscriminatorOptions):
@@ -25,6 +27,8 @@ class NeuralOptions(sparring.DiscriminatorOptions):
     """Texts in one update, real and generated together."""
     epochs: PositiveInt = 1
     """Passes over each round's texts."""
+    vectors: VectorFile | None = None
+    """GloVe or word2vec text vectors to start the embeddings from."""
 
 
 class Encoder(nn.Module):
@@ -43,6 +47,11 @@ class NeuralDiscriminator(sparring.Discriminator):
     saved = ("network", "optimiser")
     options: NeuralOptions
 
+    @classmethod
+    def check(cls, options: NeuralOptions, mix: sparring.Mix) -> None:
+        if options.vectors:
+            options.vectors.check()
+
     @abstractmethod
     def make_encoder(self) -> Encoder: ...
 
@@ -54,6 +63,9 @@ class NeuralDiscriminator(sparring.Discriminator):
         parts = {"embedding": self.embedding, "encoder": self.encoder, "output": self.output}
         self.network = nn.ModuleDict(parts).to(self.device)
         self.optimiser = torch.optim.Adam(self.network.parameters(), self.options.lr, fused=True)
+
+    def fit(self, data: sparring.Dataset, rng: sparring.Stream) -> None:
+        initialise(self.embedding.weight, self.options.vectors, self.tokenizer)
 
     def logits(self, samples: sparring.Samples) -> Tensor:
         return self._forward(samples.tokens(self.tokenizer), training=False)
@@ -91,5 +103,5 @@ class NeuralDiscriminator(sparring.Discriminator):
         past = torch.arange(ids.shape[1], device=self.device) >= lengths[:, None]
         table = F.pad(self.embedding.weight, (0, 0, 0, 1))
         features = self.encoder(ids.masked_fill(past, len(table) - 1), lengths, table)
-        classes: Tensor = self.output(F.dropout(features, self.options.dropout, training))
+        classes: Tensor = self.output(dropout(features, self.options.dropout, training))
         return classes[:, 1] - classes[:, 0]

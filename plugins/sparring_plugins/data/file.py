@@ -101,7 +101,9 @@ class File(sparring.DataSource):
             role: [n] if isinstance(n, str) else n for role, n in named.items() if n is not None
         }
         rows, dropped = [], Counter[str]()
-        for line, cells in Reader(path, dict(columns), options.encoding, options.format).rows():
+        for line, cells in Reader(
+            path, dict(columns), options.encoding, options.format, self.notes
+        ).rows():
             where = f"{path}, line {line}"
             text, group = _string(cells["text"], where), _string(cells.get("group"), where) or None
             label = _number(cells.get("label"), where)

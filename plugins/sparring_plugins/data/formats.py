@@ -1,5 +1,6 @@
 """Reads a file's rows: plain lines, delimited tables and JSON Lines."""
 
+import codecs
 import csv
 import gzip
 import io
@@ -7,7 +8,7 @@ import json
 import re
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
@@ -28,6 +29,12 @@ _BY_SUFFIX: dict[str, Format] = {
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
 }
+_ENCODINGS = [
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *(f"cp{page}" for page in (874, 932, 949, 1250, 1251, 1252, 1253, 1254, 1255, 1256)),
+    *("gb18030", "big5"),
+]
+"""What editors and spreadsheets save. Rarer ones would mostly be wrong guesses."""
 _ROWS_ABOVE_HEADER = 20
 _WELL_QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 
@@ -40,6 +47,7 @@ class Reader:
     columns: dict[str, Sequence[str]]
     encoding: str | None = None
     format: Format | None = None
+    notes: list[str] = field(default_factory=list)
 
     def rows(self) -> Iterator[Row]:
         suffix = Path(self.path.name.lower().removesuffix(".gz")).suffix
@@ -64,15 +72,20 @@ class Reader:
             raise self._error(f"the gzip file is truncated or damaged ({error}).") from error
         except OSError as error:
             raise self._error(f"cannot be read: {error.strerror}.") from error
-        encoding = (
-            self.encoding
-            or chardet.detect(raw, max_bytes=len(raw) + 1, prefer_superset=True)["encoding"]
+        found = (
+            None
+            if self.encoding
+            else chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=_ENCODINGS)
         )
+        encoding = found["encoding"] if found else self.encoding
         if encoding is None:
             raise self._error("this is not a text file. Give plain lines, CSV, TSV or JSON Lines.")
+        if found and not encoding.lower().startswith(("utf", "ascii")):
+            self.notes.append(f"{self.path.name} looks like {encoding}. If not, set data.encoding.")
         try:
-            # Real Windows-1252 files hold the few bytes that it leaves undefined.
-            return raw.decode(encoding, "strict" if self.encoding else "replace").lstrip("\ufeff")
+            # Windows itself writes the five bytes that its own Western code page leaves undefined.
+            errors = "replace" if codecs.lookup(encoding).name == "cp1252" else "strict"
+            return raw.decode(encoding, errors).lstrip("\ufeff")
         except LookupError:
             raise self._error(f"there is no encoding called {encoding!r}.") from None
         except UnicodeDecodeError as error:

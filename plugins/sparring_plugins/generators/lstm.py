@@ -5,12 +5,13 @@ from typing import Annotated
 import torch
 from pydantic import Field, PositiveFloat, PositiveInt
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 import sparring
 from sparring_plugins.generators.neural import NeuralLanguageModel
+from sparring_plugins.layers.dropout import dropout
 from sparring_plugins.layers.products import product
 from sparring_plugins.layers.softmax import Sampler
+from sparring_plugins.layers.vectors import VectorFile, initialise
 
 
 class LSTMOptions(sparring.Options):
@@ -26,6 +27,8 @@ class LSTMOptions(sparring.Options):
     """Use the embeddings as the output layer too."""
     init_std: PositiveFloat | None = None
     """Draw every weight from a normal distribution this wide, as SeqGAN does."""
+    vectors: VectorFile | None = None
+    """GloVe or word2vec text vectors to start the embeddings from."""
 
 
 class Network(nn.Module):
@@ -55,11 +58,17 @@ class LSTM(NeuralLanguageModel):
     options: LSTMOptions
     network: Network
 
+    @classmethod
+    def check(cls, options: LSTMOptions, mix: sparring.Mix) -> None:
+        if options.vectors:
+            options.vectors.check()
+
     def setup(self) -> None:
         self.network = Network(self.options, self.tokenizer).to(self.device)
 
     @torch.no_grad()
     def fit(self, data: sparring.Dataset, rng: sparring.Stream) -> None:
+        initialise(self.network.embedding.weight, self.options.vectors, self.tokenizer)
         if self.options.init_std is None:
             # Starting from the tokens' frequencies saves the first epoch or so.
             tokens = data.encoded("train").tokens(self.tokenizer)
@@ -70,8 +79,9 @@ class LSTM(NeuralLanguageModel):
         rate = self.options.dropout
         x = self.network.embedding(previous)
         for layer in self.network.layers:
-            x, _ = layer(F.dropout(x, rate, training))
-        features: Tensor = self.network.projection(F.dropout(x[wanted], rate, training))
+            x, _ = layer(dropout(x, rate, training))
+        picked = x.flatten(0, 1).index_select(0, wanted.flatten().nonzero()[:, 0])
+        features: Tensor = self.network.projection(dropout(picked, rate, training))
         return features
 
     def output_layer(self) -> tuple[Tensor, Tensor]:

@@ -63,6 +63,10 @@ class Markov(sparring.StepwiseGenerator):
     def reward_learning_rate(self) -> float:
         return 0.05
 
+    def loss(self, samples: sparring.Samples, *, training: bool) -> Tensor:
+        count = samples.tokens(self.tokenizer).predicted.sum().clamp(min=1)
+        return -self.log_probs(samples).sum() / int(count)
+
     def log_probs(self, samples: sparring.Samples, temperature: float = 1.0) -> Tensor:
         tokens, order = samples.tokens(self.tokenizer).to(self.device), self.options.order
         wanted = tokens.predicted

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from sparring_plugins.layers.products import linear, product
+from sparring_plugins.layers.products import linear, product, rounded
 
 LOG2_E = math.log2(math.e)
 """Logits are kept in base 2, since torch's exp2 is several times faster than its exp."""
@@ -19,9 +19,9 @@ LOGITS_AT_ONCE = {"cpu": 2**20, "cuda": 2**27}
 
 
 def _rows_at_once(weight: Tensor) -> int:
-    """Enough rows to be worth reading the weights for, even where the logits then outgrow cache."""
+    """A power of two: few enough for the cache, but enough to be worth reading the weights for."""
     outputs, width = weight.shape
-    return max(LOGITS_AT_ONCE[weight.device.type] // outputs, 2 * width)
+    return int(2 ** round(math.log2(max(LOGITS_AT_ONCE[weight.device.type] / outputs, 2 * width))))
 
 
 def _pick(masses: Tensor, uniform: Tensor) -> Tensor:
@@ -85,22 +85,24 @@ class _SummedLoss(torch.autograd.Function):
         size, bias2 = _rows_at_once(weight), bias * LOG2_E
         loss = features.new_zeros(())
         by_features = []
-        by_layer = features.new_zeros(weight.shape[1] + 1, len(weight))  # weight.T above the bias
-        for x, y in zip(features.split(size), targets[:, None].split(size), strict=True):
+        by_weight, by_bias = weight.new_zeros(weight.T.shape), torch.zeros_like(bias)
+        for rows, ids in zip(features.split(size), targets[:, None].split(size), strict=True):
+            x, y, real = rounded(rows), rounded(ids), rounded(torch.ones_like(rows[:, :1]))
             logits = product(x * LOG2_E, weight, bias2)
             chosen = logits.sub_(logits.amax(1, keepdim=True)).gather(1, y)
             total = logits.exp2_().sum(1, keepdim=True)
-            loss += (total.log2() - chosen).sum()
+            loss += ((total.log2() - chosen) * real).sum()
             errors = logits.scatter_add_(1, y, -total)  # (softmax - one-hot), times `total`
-            by_features.append(product(errors, weight.T) / total)
-            by_layer += product((F.pad(x, (0, 1), value=1.0) / total).T.contiguous(), errors.T)
-        ctx.save_for_backward(torch.cat(by_features), by_layer)
+            by_features.append((product(errors, weight.T) / total)[: len(rows)])
+            by_weight += product((x / total).T.contiguous(), errors.T)
+            by_bias.addmv_(errors.T, (real / total)[:, 0])
+        ctx.save_for_backward(torch.cat(by_features), by_weight, by_bias)
         return loss / LOG2_E
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
-        by_features, by_layer = ctx.saved_tensors
-        return by_features * grad, by_layer[:-1].T.contiguous() * grad, by_layer[-1] * grad, None
+        by_features, by_weight, by_bias = ctx.saved_tensors
+        return by_features * grad, by_weight.T.contiguous().mul_(grad), by_bias * grad, None
 
 
 def mean_cross_entropy(features: Tensor, weight: Tensor, bias: Tensor, targets: Tensor) -> Tensor:

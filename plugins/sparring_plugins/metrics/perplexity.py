@@ -10,6 +10,10 @@ class Perplexity(sparring.Metric):
     not counted, so compare only equal vocabularies.
     """
 
+    class Options(sparring.Options):
+        per_sentence: bool = False
+        """Also give `sentence_perplexity`, the mean of each text's own perplexity."""
+
     by_default = True
     uses_held_out = True
 
@@ -22,4 +26,7 @@ class Perplexity(sparring.Metric):
         totals = -evidence.generator.log_likelihood(texts, temperature=evidence.temperature)
         counts = texts.tokens(evidence.data.tokenizer).predicted.sum(1)
         nll = totals.sum() / counts.sum()
-        return {"perplexity": float(nll.exp()), "nll": float(nll)}
+        figures = {"perplexity": float(nll.exp()), "nll": float(nll)}
+        if self.options.per_sentence:
+            figures["sentence_perplexity"] = float((totals / counts)[counts > 0].exp().mean())
+        return figures

@@ -75,7 +75,7 @@ class MLE(sparring.Strategy):
         due = batch + 1 == self.batches or len(self.losses) == MOST_STEPS_BETWEEN_VALIDATIONS
         if not due and stage.step + 1 != stage.steps:
             return {}
-        figures = {"loss": float(np.mean(self.losses)), "valid_loss": self._validate()}
+        figures = {"loss": float(np.mean(self.losses)), "valid_loss": self.validate()}
         self.losses = []
         return figures | {"epoch": (stage.step + 1) / self.batches}
 
@@ -99,7 +99,8 @@ class MLE(sparring.Strategy):
         return torch.optim.AdamW(groups, self.options.lr, fused=True)
 
     @torch.no_grad()
-    def _validate(self) -> float:
+    def validate(self) -> float:
+        """The validation loss. Under `keep: best`, the weights are kept if it is the lowest yet."""
         texts, total, tokens = self.stage.data.encoded("valid"), 0.0, 0
         for rows in texts.by_length(4 * self.stage.batch_size):
             batch = texts.take(rows)

@@ -24,8 +24,11 @@ class PolicyGradient(sparring.Strategy):
     options: PolicyOptions
 
     def setup(self) -> None:
+        self.optimiser = self.adam()
+
+    def adam(self) -> torch.optim.Optimizer:
         rate = self.options.lr or self.generator.reward_learning_rate()
-        self.optimiser = torch.optim.Adam(self.generator.parameters(), rate, fused=True)
+        return torch.optim.Adam(self.generator.parameters(), rate, fused=True)
 
     def descend(self, loss: Tensor) -> None:
         sparring.descend(self.optimiser, loss, self.options.clip)

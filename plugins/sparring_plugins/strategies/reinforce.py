@@ -1,9 +1,11 @@
 """REINFORCE, as in SeqGAN."""
 
+import copy
 from collections.abc import Mapping
 
 import torch
-from pydantic import NonNegativeInt
+from pydantic import NonNegativeFloat, NonNegativeInt
+from torch import Tensor
 
 import sparring
 from sparring_plugins.strategies.policy import PolicyGradient, PolicyOptions, mean_fitness
@@ -11,27 +13,75 @@ from sparring_plugins.strategies.rollouts import token_rewards
 
 
 class Reinforce(PolicyGradient):
-    """REINFORCE, as in SeqGAN: each token is made likelier in proportion to its reward."""
+    """REINFORCE, as in SeqGAN: each token is made likelier in proportion to its reward.
+
+    It raises E[fitness] + entropy * H(G) - kl * KL(G || G as the stage found it), all per text.
+    """
 
     class Options(PolicyOptions):
         rollouts: NonNegativeInt = 4
         """Completions of each prefix that give a token its reward. With 0, one reward per text."""
         baseline: bool = True
         """Subtract the mean reward of the batch's other texts: less noise, and no bias."""
+        entropy: NonNegativeFloat = 0.0
+        """The weight of a bonus for variety."""
+        kl: NonNegativeFloat = 0.0
+        """The weight of a penalty for straying from the generator that the stage began with."""
+        mle_steps: NonNegativeInt = 0
+        """Maximum-likelihood updates on real texts after each reward update."""
 
     options: Options
+    saved = ("optimiser", "mle_optimiser", "reference")
+
+    @classmethod
+    def check(cls, options: Options, mix: sparring.Mix) -> None:
+        super().check(options, mix)
+        if options.mle_steps:
+            mix.require("generators", sparring.Trainable)
+        if options.baseline and not (mix.fitness_varies or options.entropy or options.mle_steps):
+            raise sparring.UsageError(
+                "would subtract a constant reward's own mean, so its gradient is always zero. "
+                "Set baseline=false."
+            )
+
+    def setup(self) -> None:
+        super().setup()
+        self.mle_optimiser = self.adam()
+        tokenizer = self.generator.tokenizer
+        self.reference = (
+            copy.deepcopy(self.generator, {id(tokenizer): tokenizer}) if self.options.kl else None
+        )
 
     def step(self, rng: sparring.Stream) -> Mapping[str, float]:
-        generator, options = self.generator, self.options
-        samples = generator.sample(self.stage.batch_size, rng.fork("sample"))
+        generator, options, size = self.generator, self.options, self.stage.batch_size
+        samples = generator.sample(size, rng.fork("sample"))
         tokens = samples.tokens(generator.tokenizer)
         found, fitness = token_rewards(
             generator, self.judge, samples, tokens, options.rollouts, rng
         )
+        figures = mean_fitness(fitness)
+
         log_probs = generator.log_probs(samples)  # [texts, width], 0 after the end token
-        rewards = torch.from_numpy(found).to(log_probs.device)
-        if options.baseline and len(samples) > 1:
+        bonuses = -options.entropy * log_probs.detach()
+        if self.reference is not None:
+            with torch.no_grad():
+                drift = log_probs - self.reference.log_probs(samples)
+            bonuses -= options.kl * drift
+            figures["kl"] = float(drift.sum(1).mean())
+        rewards = torch.from_numpy(found).to(log_probs.device) + _from_here_on(bonuses)
+        if options.baseline and size > 1:
             means = rewards.sum(1) / tokens.predicted.sum(1)
-            rewards = rewards - ((means.sum() - means) / (len(samples) - 1))[:, None]
-        self.descend(-(rewards.to(log_probs) * log_probs).sum() / len(samples))
-        return mean_fitness(fitness)
+            rewards = rewards - ((means.sum() - means) / (size - 1))[:, None]
+        self.descend(-(rewards.to(log_probs) * log_probs).sum() / size)
+
+        for _ in range(options.mle_steps):
+            loss = generator.loss(
+                self.stage.data.encoded("train").draw(size, rng.numpy), training=True
+            )
+            figures["mle_loss"] = sparring.descend(self.mle_optimiser, loss, options.clip)
+        return figures
+
+
+def _from_here_on(values: Tensor) -> Tensor:
+    """Each position's sum over itself and those after it: all that its token can affect."""
+    return values.flip(1).cumsum(1).flip(1)

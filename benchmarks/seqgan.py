@@ -26,7 +26,8 @@ def mle_epoch(setting):
     """An epoch of the strategy itself. Like the textbook's, it has no validation pass."""
     strategy = setting.strategy("pretrain", steps=None)
     strategy.validate = lambda: 0.0
-    for strategy.stage.step in range(strategy.batches):
+    for step in range(strategy.batches):
+        strategy.stage.step = step
         strategy.step(Stream(0))
 
 

@@ -2,8 +2,9 @@
 
 import hashlib
 import os
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
@@ -20,7 +21,7 @@ class InputFile(Options):
     """A file to read. A recipe gives a path, or a mapping with these keys."""
 
     shorthand = "path"
-    replaces = {"path": ("url", "sha256", "source")}
+    replaces: ClassVar[Mapping[str, tuple[str, ...]]] = {"path": ("url", "sha256", "source")}
 
     path: Path
     """Relative to the recipe that names it; in a shipped recipe, to SPARRING_DATA."""

@@ -53,7 +53,7 @@ class Seat:
             self.real_scale = (mean, spread if spread > 1e-9 * abs(mean) else 1.0)
 
     def train(self, rounds: int, view: Dataset, forge: Forger, rng: Stream) -> float:
-        """Train a discriminator on equal numbers of real and generated texts; give the last loss."""
+        """Train a discriminator on as many real texts as generated ones; give the last loss."""
         assert isinstance(self.critic, Discriminator)
         loss, real = math.nan, view.rewritten("train")
         for turn in (rng.fork(number) for number in range(rounds)):

@@ -89,7 +89,7 @@ class Registry:
                 plugin = self._plugins[hook.plugin_name]
                 try:
                     offered = hook.function().items()
-                    found += [_checked(Entry(kind, *item, plugin)) for item in offered]
+                    found += [_checked(Entry(kind, name, value, plugin)) for name, value in offered]
                 except Exception as error:
                     self.problems.append(_failure(plugin.package, error))
             self._entries[kind] = sorted(found, key=lambda entry: entry.name)

@@ -1,3 +1,11 @@
+# SeqGAN on COCO captions, measured as the Texygen benchmark does.
+#
+#   sparring run coco-seqgan
+#
+# It takes about 10 minutes on two cores, and downloads the captions if SPARRING_DATA lacks them.
+# Against SeqGAN's settings it has a larger generator, a smaller discriminator that learns less
+# per round, 4 rollouts and a baseline. `coco-seqgan-paper` has SeqGAN's.
+
 data:
   use: file
   path: coco-captions/image_coco.txt

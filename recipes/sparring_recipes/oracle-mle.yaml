@@ -1,3 +1,11 @@
+# Maximum likelihood on SeqGAN's synthetic language, as in Hung and Corcoran's Figure 2.
+#
+#   sparring run oracle-mle
+#   sparring run oracle-mle data.weights=oracle.npz    # the published oracle: see docs/seqgan.md
+#
+# It takes about 6 minutes on two cores and has the paper's settings. The oracle is drawn from
+# `data.seed`, and figures from different oracles cannot be compared.
+
 data: oracle
 generator: {use: lstm, embedding: 32, hidden: 32, dropout: 0, tied: false, init_std: 0.1}
 stages:

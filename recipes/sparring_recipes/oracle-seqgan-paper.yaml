@@ -1,3 +1,9 @@
+# SeqGAN on the synthetic language, at the published sizes and schedule.
+#
+#   sparring run oracle-seqgan-paper
+#
+# Its 3,150 discriminator epochs take about 8 hours on two cores. `oracle-seqgan` is the short form.
+
 extends: oracle-mle
 critics:
   real:

@@ -1,3 +1,11 @@
+# An LSTM on Penn Treebank sentences of up to 35 words: the baseline of Hung and Corcoran.
+#
+#   sparring run ptb-mle
+#
+# It takes about 10 minutes on two cores, and downloads the Treebank if SPARRING_DATA lacks it.
+# The paper gives no network sizes, starts from GloVe vectors and trains for 150 epochs; this
+# starts from random embeddings and trains for 7. `ptb-mle-paper` has the paper's settings.
+
 data:
   use: file
   path: ptb/ptb.train.txt

@@ -19,7 +19,7 @@ class Commands(click.Group):
         return {name: entry.value for name, entry in Registry().names("commands").items()}
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands | self._added)
+        return list({**self.commands, **self._added})
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return self.commands.get(cmd_name) or self._added.get(cmd_name)

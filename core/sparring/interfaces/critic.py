@@ -44,7 +44,7 @@ class DiscriminatorOptions(Options):
 class Discriminator(Critic):
     """Learns to tell real texts from generated ones. Its score is the probability of "real"."""
 
-    Options: Any = DiscriminatorOptions
+    Options: ClassVar[Any] = DiscriminatorOptions
 
     @abstractmethod
     def logits(self, samples: Samples) -> Tensor:

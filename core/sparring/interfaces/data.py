@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
@@ -28,7 +28,7 @@ class SplitOptions(Options):
 class DataSource(Component, ABC):
     """Gives a corpus. Most sources only `read`, and leave the splitting to `load`."""
 
-    Options: Any = SplitOptions
+    Options: ClassVar[Any] = SplitOptions
 
     def __init__(self, options: Any = None) -> None:
         super().__init__(options)

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import PositiveInt
 
@@ -81,7 +81,7 @@ class VocabularyOptions(Options):
 class VocabularyTokenizer(Tokenizer):
     """Numbers the commonest tokens of the training texts. A subclass gives `split` and `join`."""
 
-    Options: Any = VocabularyOptions
+    Options: ClassVar[Any] = VocabularyOptions
     saved = ("vocabulary",)
     end = 0
 

@@ -32,7 +32,7 @@ class RunFolder:
             is_run = self.recipe.exists()
             advice = f", or continue it with `sparring resume {self.path}`" if is_run else ""
             raise UsageError(
-                f"{self.path} already exists and is never overwritten. Choose another --out{advice}."
+                f"{self.path} exists and is never overwritten. Choose another --out{advice}."
             )
 
     def create(self, recipe: str, summary: Mapping[str, Any]) -> None:

@@ -189,12 +189,12 @@ class Reader:
                 number = start + reader.line_num + 1
         except csv.Error as error:
             raise self._error(
-                f'a quoted cell is not closed properly ({error}). Write a quote inside a cell as "".',
+                f'a quoted cell is not closed properly ({error}). Write a quote in a cell as "".',
                 number,
             ) from None
 
     def _locate(self, names: Sequence[str], line: int) -> dict[str, int]:
-        """Each role's place among `names`. An exact name wins; else case and spacing are ignored."""
+        """Each role's place among `names`. An exact name wins, then any case and spacing."""
         found = {}
         for role, wanted in self.columns.items():
             for name in wanted:

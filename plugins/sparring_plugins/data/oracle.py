@@ -105,7 +105,8 @@ class Oracle(sparring.DataSource):
             found = f"has shape {arrays[name].shape}" if name in arrays else "is missing"
             if name not in arrays or arrays[name].shape != shape:
                 raise sparring.UsageError(
-                    f"{path}: the array {name} {found}, and data.vocab_size and data.hidden call for {shape}."
+                    f"{path}: the array {name} {found}, and data.vocab_size and data.hidden "
+ f"call for {shape}."
                 )
         return {name: arrays[name] for name in shapes}
 

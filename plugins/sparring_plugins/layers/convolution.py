@@ -78,7 +78,7 @@ def max_over_time(ids: Tensor, lengths: Tensor, table: Tensor, filters: Sequence
         windows = embedded.index_select(0, tokens.flatten()).view(len(tokens), -1)
         slots = slots[:, : longest - width + 1]
         if torch.is_grad_enabled():
-            pooled.append(_BestWindow.apply(windows, weight.flatten(1), slots))
+            pooled.append(_BestWindow.apply(windows, weight.flatten(1), slots))  # type: ignore[no-untyped-call]
         else:
             pooled.append(F.embedding(slots, product(windows, weight.flatten(1))).amax(1))
     return torch.cat(pooled, 1)

@@ -108,7 +108,7 @@ class _SummedLoss(torch.autograd.Function):
 def mean_cross_entropy(features: Tensor, weight: Tensor, bias: Tensor, targets: Tensor) -> Tensor:
     """The mean negative log-probability of the targets, or 0 if there are none."""
     if torch.is_grad_enabled():
-        total: Tensor = _SummedLoss.apply(features, weight, bias, targets)
+        total: Tensor = _SummedLoss.apply(features, weight, bias, targets)  # type: ignore[no-untyped-call]
     else:
         total = -target_log_probs(features, weight, bias, targets).sum()
     return total / max(len(targets), 1)

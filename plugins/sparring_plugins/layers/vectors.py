@@ -81,7 +81,8 @@ class VectorFile(sparring.InputFile):
                     file = archive.open(member)
                 else:
                     file = gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")  # noqa: SIM115
-                yield from stack.enter_context(file)
+                stack.callback(file.close)
+                yield from file
         except (OSError, EOFError, zlib.error, zipfile.BadZipFile) as error:
             raise sparring.UsageError(f"{path} cannot be read, or is damaged: {error}") from error
 

@@ -24,7 +24,7 @@ def tokenised(samples: sparring.Samples, tokenizer: sparring.Tokenizer) -> list[
 class NgramTable:
     """For each n-gram, the two highest counts that any one reference has of it.
 
-    The highest clips a text's count. The second serves self-BLEU, for the text that has the highest.
+    The highest clips a text's count. The second serves self-BLEU, for the text with the highest.
     """
 
     def __init__(self, references: Texts, longest: int) -> None:

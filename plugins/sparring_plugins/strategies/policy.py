@@ -13,7 +13,7 @@ import sparring
 
 class PolicyOptions(sparring.Options):
     lr: PositiveFloat | None = None
-    """Adam's learning rate. By default the generator's own: 0.0002 for `lstm`, 0.05 for `markov`."""
+    """Adam's learning rate. By default the generator's own, such as 0.0002 for `lstm`."""
     clip: PositiveFloat | None = 5.0
     """The largest norm that a gradient may have."""
 

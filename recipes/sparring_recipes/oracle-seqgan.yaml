@@ -1,0 +1,21 @@
+# SeqGAN on the synthetic language.
+#
+#   sparring run oracle-seqgan
+#   sparring run oracle-seqgan --from runs/oracle-mle-1:pretrain
+#
+# It takes about 9 minutes on two cores, 6 of them pretraining. Against `oracle-seqgan-paper`, the
+# discriminator has 192 filters for 1,720 and sees 2,000 texts a round for 300,000, and there are
+# 4 rollouts for 16.
+
+extends: oracle-mle
+critics:
+  real:
+    use: cnn
+    embedding: 32
+    filters: [[1, 32], [2, 64], [3, 64], [4, 32]]
+    l2: 0.2
+    lr: 1e-3
+    round_size: 1000
+    pretrain_rounds: 100
+stages:
+  adversarial: {use: reinforce, steps: 150, rollouts: 4, baseline: false, lr: 0.01, evaluate_every: 10}

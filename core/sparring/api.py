@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import platform
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import asdict
 from importlib.metadata import version
 from itertools import count
@@ -15,6 +16,7 @@ from sparring.engine import Engine
 from sparring.ensemble import Ensemble
 from sparring.errors import UsageError
 from sparring.interfaces.observer import Observer
+from sparring.library import Library
 from sparring.lineage import inheritance
 from sparring.recipes.layers import Overrides, RecipeSource, assemble
 from sparring.recipes.recipe import Recipe, resolve
@@ -31,12 +33,13 @@ def check(
     *,
     data: PathLike | None = None,
     plugins: Iterable[Any] = (),
+    read: bool = True,
 ) -> Recipe:
-    """Validate a recipe without training, and read its data unless a file is missing."""
+    """Validate a recipe without training. With `read`, also read its data if no file is missing."""
     registry = Registry(plugins)
     resolved = resolve(assemble(recipe, registry, overrides, data), registry)
-    if not resolved.missing_files():
-        Ensemble(resolved).data.describe()
+    if read and not resolved.missing_files():
+        Library(resolved).describe()
     return resolved
 
 
@@ -61,8 +64,14 @@ def run(
     folder.require_unused()
     for file in resolved.missing_files():
         file.fetch()
+    for choice in resolved.choices():
+        try:
+            choice.component.fetch(choice.options)
+        except UsageError as error:
+            raise UsageError(f"{choice.where}: {error}") from error
     ensemble = Ensemble(resolved)
-    inherited = inheritance(start_from, resolved, ensemble.checksums()) if start_from else {}
+    checksums = ensemble.library.checksums()
+    inherited = inheritance(start_from, resolved, checksums) if start_from else {}
     summary = {
         "format": FORMAT,
         "status": "running",
@@ -70,8 +79,11 @@ def run(
         | {name: version(name) for name in ("sparring", "torch", "numpy")},
         "plugins": [asdict(plugin) for plugin in resolved.plugins],
         "device": str(ensemble.device),
-        "data": ensemble.data.describe(),
-        "checksums": ensemble.checksums(),
+        "data": ensemble.library.describe(),
+        "checksums": checksums,
+        "baseline": resolved.baseline,
+        "from": start_from and str(Path(start_from).resolve()),
+        "critics": {},
         "stages": {},
     }
     folder.create(resolved.as_yaml(), summary)
@@ -89,15 +101,22 @@ def resume(
     if summary["status"] == "finished":
         return opened
     recipe = opened.recipe()
+    for change in opened.changed_plugins():
+        raise UsageError(f"{change} Resuming would not give the same result: put it back.")
     ensemble = Ensemble(recipe)
-    for role, checksum in ensemble.checksums().items():
+    checksums = ensemble.library.checksums()
+    for role, checksum in checksums.items():
         if checksum != summary["checksums"].get(role):
             raise UsageError(
                 f"The data of the {role} has changed since {path} began, so resuming would not "
                 "give the same result. Put the original back, or start a new run."
             )
     result = Run(path, opened.registry, recipe.settings.device)
-    Engine(recipe, ensemble, result, observers).execute({})
+    inherited = {}
+    if summary["from"] and summary["from"].rpartition(":")[2] not in summary["stages"]:
+        with suppress(UsageError):  # without the other run, training gives the same result
+            inherited = inheritance(summary["from"], recipe, checksums)
+    Engine(recipe, ensemble, result, observers).execute(inherited)
     return result
 
 

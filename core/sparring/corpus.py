@@ -5,24 +5,16 @@ from __future__ import annotations
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
 
 from sparring.errors import UsageError
+from sparring.examples import Example, Examples
 
 SPLITS = ("train", "valid", "test")
 MOST_HELD_OUT = 5000
 """The default split holds out a tenth, but no more texts than measuring needs."""
-
-
-class Example(NamedTuple):
-    """One real text."""
-
-    text: str
-    label: float | None = None
-    group: str | None = None
 
 
 @dataclass(frozen=True)
@@ -47,6 +39,23 @@ class Corpus:
                 digest.update(json.dumps([split, *example]).encode())
         return digest.hexdigest()
 
+    @cached_property
+    def groups(self) -> dict[str, int]:
+        """Each group's number of training texts, in the order of first appearance."""
+        return dict(Counter(each.group for each in self.train if each.group is not None))
+
+    def rewritten(self, change: Callable[[Example], Iterable[Example]]) -> Corpus:
+        """The same splits, with each example replaced by any number of others."""
+        splits = (Examples(new for old in self[split] for new in change(old)) for split in SPLITS)
+        train, valid, test = splits
+        return replace(self, train=train, valid=valid, test=test)
+
+    @cached_property
+    def seeds_and_rest(self) -> tuple[Sequence[Example], Corpus]:
+        """Training texts set aside for a generator to write from, and the corpus without them."""
+        parts = _draw(Examples(self.train), {"valid": None}, "seed texts")
+        return parts["valid"], replace(self, train=parts["train"] or parts["valid"])
+
     @classmethod
     def divide(
         cls,
@@ -64,12 +73,14 @@ class Corpus:
         counts = Counter(dropped or {})
         taken: set[str] = set()
 
-        def untaken(candidates: Sequence[Example], split: str) -> list[Example]:
-            kept = [each for each in candidates if " ".join(each.text.split()) not in taken]
+        def untaken(candidates: Sequence[Example], split: str) -> Examples:
+            kept = Examples(candidates)
+            if taken:
+                kept = kept.where(" ".join(each.text.split()) not in taken for each in kept)
             counts[f"{split} text that is also held out"] += len(candidates) - len(kept)
             return kept
 
-        held_out: dict[str, list[Example]] = {}
+        held_out: dict[str, Examples] = {}
         shares: dict[str, float | None] = {}
         for split, request in (("test", test), ("valid", valid)):
             if isinstance(request, Sequence):
@@ -88,8 +99,8 @@ class Corpus:
 
 
 def _draw(
-    examples: Sequence[Example], shares: Mapping[str, float | None], seed: int
-) -> dict[str, list[Example]]:
+    examples: Examples, shares: Mapping[str, float | None], seed: int | str
+) -> dict[str, Examples]:
     """Rank distinct texts by a seeded hash and deal them out, so that file order has no say."""
     ranks = [
         hashlib.blake2b(
@@ -103,7 +114,7 @@ def _draw(
         wanted = min(len(distinct) / 10, MOST_HELD_OUT) if share is None else len(distinct) * share
         count = max(round(wanted), 1) if wanted else 0
         owner.update(dict.fromkeys(distinct[len(owner) : len(owner) + count], split))
-    splits: dict[str, list[Example]] = {split: [] for split in SPLITS}
-    for example, rank in zip(examples, ranks, strict=True):
-        splits[owner.get(rank, "train")].append(example)
-    return splits
+    return {
+        split: examples.where(owner.get(rank, "train") == split for rank in ranks)
+        for split in SPLITS
+    }

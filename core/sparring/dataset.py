@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from sparring.corpus import SPLITS, Corpus
+from sparring.corpus import Corpus
 from sparring.errors import UsageError
+from sparring.examples import Example
 from sparring.samples import Samples, Tokens
 
 if TYPE_CHECKING:
@@ -15,17 +15,37 @@ if TYPE_CHECKING:
     from sparring.interfaces.tokenizer import Tokenizer
 
 T = TypeVar("T")
+CHARACTERS_FOR_A_TOKEN = 16
+"""So much of a long text's beginning is tried first, since the rest will be cut anyway."""
 
 
 class Dataset:
     """Real texts in three forms: whole in `corpus`, `encoded` to learn from, and `rewritten`."""
 
-    def __init__(self, source: DataSource, corpus: Corpus, tokenizer: Tokenizer) -> None:
+    def __init__(
+        self,
+        source: DataSource,
+        corpus: Corpus,
+        tokenizer: Tokenizer,
+        origin: Dataset | None = None,
+    ) -> None:
+        self.origin = origin or self
+        """The whole texts, where these are their sentences."""
         self.source = source
         self.corpus = corpus
         self.tokenizer = tokenizer
+        self.too_long: dict[str, int] = {}
+        """For each encoded split, how many texts had more than `max_length` tokens."""
         self._derived: dict[Hashable, Any] = {}
-        self._too_long: dict[str, int] = {}
+
+    @property
+    def lessons(self) -> Dataset:
+        """What the generator's `base` learns from: these texts, or else their sentences."""
+        return self
+
+    def as_lessons(self, samples: Samples) -> Samples:
+        """Any texts, in the form that `lessons` has."""
+        return samples
 
     def derived(self, key: Hashable, make: Callable[[], T]) -> T:
         """Compute something from the data once, such as a table of its n-grams."""
@@ -36,11 +56,14 @@ class Dataset:
 
     def whole(self, split: str) -> Samples:
         """A split's original texts."""
-        examples = self.corpus[split]
-        return Samples([each.text for each in examples], [each.group for each in examples])
+        return _as_samples(self.corpus[split])
+
+    def seeds(self) -> Samples:
+        """The training texts that a generator which `needs_seeds` may write from."""
+        return self.origin.as_lessons(_as_samples(self.origin.corpus.seeds_and_rest[0]))
 
     def encoded(self, split: str) -> Samples:
-        """A split as tokens, with texts that are too long cut or dropped."""
+        """A split as tokens, with texts that are too long cut, dropped or divided."""
         return self.derived(("encoded", split), lambda: self._encode(split))
 
     def rewritten(self, split: str) -> Samples:
@@ -55,42 +78,39 @@ class Dataset:
             tokens = samples.tokens(tokenizer)
             if bool((tokens.ids < tokenizer.outputs).all()):
                 return samples
-            known = ([i for i in row if i < tokenizer.outputs] for row in tokens.rows())
+            known = ([i for i in row if i < tokenizer.outputs] for row in tokens.each_row())
             return Samples(groups=samples.groups, tokens=Tokens.of(tokenizer, known))
 
         return self.derived(("rewritten", split), rewrite)
 
-    def describe(self) -> dict[str, Any]:
-        """How many texts were read, and how many were dropped or cut, for the run's summary."""
-        sizes = {split: len(self.encoded(split)) for split in SPLITS}
-        reason = f"longer than {self.tokenizer.max_length} tokens"
-        too_long = +Counter({reason: sum(self._too_long.values())})
-        dropped, cut = dict(self.corpus.dropped), dict(too_long)
-        if self.tokenizer.drops_long_texts:
-            dropped, cut = dropped | cut, {}
-        valid = self.encoded("valid").tokens(self.tokenizer)
-        unknown = int((valid.ids >= self.tokenizer.outputs).sum())
-        return {
-            "texts": sum(sizes.values()) + sum(dropped.values()),
-            "checksum": self.corpus.checksum,
-            "splits": sizes,
-            "dropped": dropped,
-            "cut": cut,
-            "notes": self.source.notes,
-            "vocabulary": self.tokenizer.outputs,
-            "unknown_share": unknown / max(int(valid.lengths.sum()), 1),
-        }
-
     def _encode(self, split: str) -> Samples:
         tokenizer, limit = self.tokenizer, self.tokenizer.max_length
-        rows = [(tokenizer.encode(x.text)[: limit + 1], x.group) for x in self.corpus[split]]
-        self._too_long[split] = sum(len(ids) > limit for ids, _ in rows)
-        if tokenizer.drops_long_texts:
-            rows = [(ids, group) for ids, group in rows if len(ids) <= limit]
-            if not rows and split != "test":
-                raise UsageError(
-                    f"The corpus is too small: every {split} text is longer than {limit} tokens. "
-                    "Raise tokenizer.max_length, or set tokenizer.too_long=cut."
-                )
-        tokens = Tokens.of(tokenizer, (ids for ids, _ in rows))
-        return Samples(groups=[group for _, group in rows], tokens=tokens)
+        fate = tokenizer.too_long
+        enough = CHARACTERS_FOR_A_TOKEN * (limit + 8)
+        groups: list[str | None] = []
+        self.too_long[split] = 0
+
+        def rows() -> Iterator[Sequence[int]]:
+            for text, _, group in self.corpus[split]:
+                ids = tokenizer.encode(text[:enough])
+                if len(text) > enough and (fate == "divide" or len(ids) < limit + 8):
+                    ids = tokenizer.encode(text)
+                starts = [0]
+                if len(ids) > limit:
+                    self.too_long[split] += 1
+                    starts = {"cut": [0], "drop": [], "divide": [*range(0, len(ids), limit)]}[fate]
+                groups.extend([group] * len(starts))
+                yield from (ids[start : start + limit + 1] for start in starts)
+
+        tokens = Tokens.of(tokenizer, rows())
+        if not groups and split != "test":
+            raise UsageError(
+                f"The corpus is too small: every {split} text is longer than {limit} tokens. "
+                "Raise tokenizer.max_length, or set tokenizer.too_long=cut."
+            )
+        return Samples(groups=groups, tokens=tokens)
+
+
+def _as_samples(examples: Iterable[Example]) -> Samples:
+    listed = list(examples)
+    return Samples([each.text for each in listed], [each.group for each in listed])

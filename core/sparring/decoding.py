@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from typing import ClassVar, Protocol
 
 import numpy as np
@@ -46,18 +47,22 @@ class StepwiseGenerator(Generator):
         """What each of `count` new texts is written from, such as a latent vector."""
         return None
 
+    def prompted(self, prompts: Sequence[str]) -> Samples:
+        """Prompts as the beginnings that `complete` takes. Each must leave room for more."""
+        rows, limit = [self.tokenizer.encode(each) for each in prompts], self.tokenizer.max_length
+        if (longest := max(map(len, rows), default=0)) >= limit:
+            raise UsageError(
+                f"The prompt has {longest} tokens, and this generator's texts have at most "
+                f"{limit}. Shorten it to leave room for more."
+            )
+        return Samples(tokens=Tokens.of(self.tokenizer, rows))
+
     def sample(
         self, count: int, rng: Stream, *, temperature: float = 1.0, prompt: str = ""
     ) -> Samples:
         tokenizer = self.tokenizer
+        starts = self.prompted([prompt]).take(np.zeros(count, dtype=np.int64))
         given = tokenizer.encode(prompt)
-        if len(given) >= tokenizer.max_length:
-            raise UsageError(
-                f"The prompt has {len(given)} tokens, and this generator's texts have at most "
-                f"{tokenizer.max_length}. Shorten it to leave room for more."
-            )
-        prompts = Tokens.of(tokenizer, [given]).take(np.zeros(count, dtype=np.int64))
-        starts = Samples(tokens=prompts)
         keep = np.full(count, len(given))
         samples = self.complete(starts, range(count), keep, rng, temperature=temperature)
         if not given:

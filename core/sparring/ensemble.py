@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -10,9 +9,11 @@ import torch
 
 from sparring.dataset import Dataset
 from sparring.errors import UsageError
+from sparring.essays import Essayist, EssayTokenizer
 from sparring.interfaces.generator import Generator
-from sparring.options import Choice, as_data
+from sparring.library import Library
 from sparring.panel import Seat
+from sparring.portable import blueprint
 from sparring.recipes.recipe import Cast, Recipe
 from sparring.samples import Samples
 from sparring.streams import Stream, seeded_globals
@@ -28,34 +29,29 @@ def pick_device(name: str) -> torch.device:
     return torch.device("cuda", index)
 
 
-def _identity(*choices: Choice) -> str:
-    return json.dumps(as_data(choices), sort_keys=True)
-
-
 class Ensemble:
-    """The models of one run. Those with the same data and tokenizer share them."""
+    """The models of one run."""
 
     def __init__(self, recipe: Recipe) -> None:
         self.device = pick_device(recipe.settings.device)
         self._recipe = recipe
         self._rng = Stream(recipe.settings.seed, "models")
-        self._corpora: dict[str, Any] = {}
-        self._datasets: dict[str, Dataset] = {}
-
-        self.data = self._dataset(recipe.generator)
+        self.library = library = Library(recipe)
+        self.data = data = library.generator
         """The generator's texts."""
-        self.generator: Generator = self._build(recipe.generator, "generator")
-        self.seats: dict[str, Seat] = {}
-        self.views: dict[str, Dataset] = {}
-        """Each critic's corpus through the generator's tokenizer: a discriminator's real texts."""
-        self._critic_data = {name: self._dataset(cast) for name, cast in recipe.critics.items()}
-        for name, cast in recipe.critics.items():
-            self.seats[name] = Seat(name, self._build(cast, "critic", name), cast.held_out)
-            own = self._critic_data[name]
-            shared = own.corpus is self.data.corpus
-            self.views[name] = (
-                self.data if shared else Dataset(own.source, own.corpus, self.data.tokenizer)
+        self.generator: Generator = self._build(recipe.generator, data.lessons, "generator")
+        if isinstance(data.tokenizer, EssayTokenizer):
+            self.generator = Essayist(self.generator, data.tokenizer)
+        self.seats = {
+            name: Seat(
+                name,
+                self._build(cast, library.critics[name], "critic", name),
+                held_out=cast.held_out,
+                group=library.group,
+                forgiving=cast.forgiving,
             )
+            for name, cast in recipe.critics.items()
+        }
 
     def fit_generator(self) -> None:
         rng = self._rng.fork("fit generator")
@@ -67,51 +63,32 @@ class Ensemble:
         for name, seat in self.seats.items():
             if seat.real_scale is None:
                 announce(f"fitting the critic {name}")
-                rng = self._rng.fork("fit critic", name)
+                rng, library = self._rng.fork("fit critic", name), self.library
                 with seeded_globals(rng, self.device):
-                    seat.fit(self._critic_data[name], self.views[name], self.forge, rng)
+                    seat.fit(library.critics[name], library.views[name], self.forge, rng)
 
     def forge(self, count: int, rng: Stream) -> Samples:
         return self.generator.sample(count, rng)
 
-    def checksums(self) -> dict[str, str]:
-        """A digest of each model's corpus, to notice one that changes between runs."""
-        datasets = {f"critic-{name}": data for name, data in self._critic_data.items()}
-        return {
-            name: d.corpus.checksum for name, d in ({"generator": self.data} | datasets).items()
-        }
-
     def state_dict(self) -> dict[str, Any]:
         """Each model with its tokenizer, so that any one can be opened alone."""
-
-        def part(cast: Cast, model: Any) -> dict[str, Any]:
-            state = self._dataset(cast).tokenizer.state_dict()
-            tokenizer = {"choice": as_data(cast.tokenizer), "state": state}
-            return {"tokenizer": tokenizer, "model": model.state_dict()}
-
-        critics = self._recipe.critics.items()
-        parts = {f"critic-{name}": part(cast, self.seats[name]) for name, cast in critics}
-        return {"generator": part(self._recipe.generator, self.generator)} | parts
+        cast, library = self._recipe.generator, self.library
+        parts = {
+            "generator": blueprint(cast.choice, cast.tokenizer, self.generator.base.tokenizer)
+            | {"model": self.generator.state_dict(), "sentences": library.sentences}
+        }
+        for name, seat in self.seats.items():
+            choice = self._recipe.critics[name].choice
+            parts[f"critic-{name}"] = blueprint(
+                choice, library.tokenizers[name], seat.critic.tokenizer
+            ) | {"model": seat.state_dict()}
+        return parts
 
     def load(self, read: Callable[[str], Mapping[str, Any]], *, critics: bool = True) -> None:
         self.generator.load_state_dict(read("generator")["model"])
         for name, seat in self.seats.items() if critics else ():
             seat.load_state_dict(read(f"critic-{name}")["model"])
 
-    def _dataset(self, cast: Cast) -> Dataset:
-        corpus_key, key = _identity(cast.data), _identity(cast.data, cast.tokenizer)
-        with seeded_globals(Stream("data"), self.device):
-            if corpus_key not in self._corpora:
-                source = cast.data.build()
-                self._corpora[corpus_key] = (source, source.load())
-            if key not in self._datasets:
-                source, corpus = self._corpora[corpus_key]
-                tokenizer = cast.tokenizer.build()
-                tokenizer.fit(example.text for example in corpus.train)
-                self._datasets[key] = Dataset(source, corpus, tokenizer)
-        return self._datasets[key]
-
-    def _build(self, cast: Cast, *role: str) -> Any:
-        tokenizer = self._dataset(cast).tokenizer
+    def _build(self, cast: Cast, data: Dataset, *role: str) -> Any:
         with seeded_globals(self._rng.fork(*role), self.device):
-            return cast.choice.build(tokenizer, self.device)
+            return cast.choice.build(data.tokenizer, self.device)

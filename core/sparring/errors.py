@@ -1,5 +1,7 @@
 """The errors that sparring raises on purpose, and the wording they share."""
 
+import errno
+import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -26,6 +28,17 @@ class Interrupted(KeyboardInterrupt):
     def __init__(self, signal_number: int) -> None:
         super().__init__()
         self.exit_status = 128 + signal_number
+
+
+def explained(error: Exception, culprit: str) -> SparringError:
+    """An unexpected exception as a message: who raised what, and where."""
+    if isinstance(error, SparringError):
+        return error
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return RunError(f"There is no room to write on the disk ({error.strerror}). Free some.")
+    frames = traceback.extract_tb(error.__traceback__)
+    where = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
+    return RunError(f"{culprit} raised {type(error).__name__}: {error}{where}.")
 
 
 def suggest(name: str, valid: Iterable[str]) -> str:

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from sparring.ensemble import Ensemble
-from sparring.interfaces.metric import Evidence, Metric
+from sparring.interfaces.metric import Estimate, Evidence, Metric
 from sparring.judge import Judge, Scorecard
 from sparring.recipes.recipe import Recipe
 from sparring.samples import Samples
 from sparring.streams import Stream, seeded_globals
+
+MEASURED = ("searched", "texts", "metrics", "errors", "temperatures")
+"""The keys of a stage's summary that come from measuring it."""
+USUAL_TEMPERATURES = [0.6, 0.7, 0.8, 0.9, 1.0, 1.1]
 
 
 class Evaluator:
@@ -23,6 +27,7 @@ class Evaluator:
     def __init__(self, recipe: Recipe, ensemble: Ensemble) -> None:
         self.ensemble = ensemble
         self.options = recipe.settings.evaluation
+        self.baseline = recipe.baseline
         self.metrics: Sequence[Metric] = [choice.build() for choice in recipe.metrics]
 
     def glance(
@@ -37,22 +42,29 @@ class Evaluator:
             return figures
 
     def conclude(
-        self, population: Samples | None, judge: Judge, rng: Stream
+        self, stage: str, population: Samples | None, judge: Judge, rng: Stream
     ) -> tuple[dict[str, Any], list[dict[str, Any]]]:
         """A stage's entry in the summary, and its final texts with their scores."""
         with seeded_globals(rng, self.ensemble.device):
             evidence = self._evidence(population, 1.0, rng)
             card = judge.scorecard(evidence.samples, rng)
+            measured = self._measure(evidence, test=True)
+            figures = measured | self._opinions(card, judge, rng)
             result: dict[str, Any] = {
                 "searched": population is not None,
                 "texts": len(evidence.samples),
-                "metrics": self._measure(evidence, test=True) | self._opinions(card, judge, rng),
+                "metrics": _plain(figures),
+                "errors": _errors(figures),
             }
-            if population is None and self.options.temperatures:
-                result["temperatures"] = [
-                    {"temperature": t, **self._measure(self._evidence(None, t, rng), test=True)}
-                    for t in self.options.temperatures
-                ]
+            temperatures = self.options.temperatures
+            if temperatures is None:
+                temperatures = USUAL_TEMPERATURES if stage == self.baseline else []
+            for t in temperatures if population is None else ():
+                point = (
+                    measured if t == 1 else self._measure(self._evidence(None, t, rng), test=True)
+                )
+                entry = {"temperature": t, **_plain(point), "errors": _errors(point)}
+                result.setdefault("temperatures", []).append(entry)
             records = card.records(evidence.samples)
             if population is not None and card.merit is not None:
                 records = [records[row] for row in np.argsort(-card.merit.value, kind="stable")]
@@ -60,7 +72,7 @@ class Evaluator:
 
     def _evidence(self, population: Samples | None, temperature: float, rng: Stream) -> Evidence:
         generator = self.ensemble.generator
-        samples = population or generator.sample(
+        samples = population or generator.sample_for_measuring(
             self.options.samples, rng.fork("samples"), temperature=temperature
         )
         return Evidence(samples, generator, self.ensemble.data, "valid", temperature, rng)
@@ -74,7 +86,7 @@ class Evaluator:
             for split, prefix in splits.items():
                 rng = evidence.rng.fork(type(metric).__name__)
                 found = metric.measure(replace(evidence, split=split, rng=rng))
-                figures |= {prefix + name: float(value) for name, value in found.items()}
+                figures |= {prefix + name: value for name, value in found.items()}
         return {name: value for name, value in figures.items() if math.isfinite(value)}
 
     def _opinions(self, card: Scorecard, judge: Judge, rng: Stream) -> dict[str, float]:
@@ -82,8 +94,8 @@ class Evaluator:
         columns = {f"score/{name}": scores.values for name, scores in card.scores.items()}
         if card.merit is not None:
             columns = {"fitness": card.merit.value} | columns
-        figures = {
-            name: float(values[np.isfinite(values)].mean())
+        figures: dict[str, float] = {
+            name: Estimate.mean_of(values[np.isfinite(values)])
             for name, values in columns.items()
             if np.isfinite(values).any()
         }
@@ -91,10 +103,19 @@ class Evaluator:
             figures["unscorable"] = float(share)
         for name, scores in card.scores.items():
             if scores.logits is not None:
-                real = self.ensemble.views[name].rewritten("valid")
+                real = self.ensemble.library.views[name].rewritten("valid")
                 logits = judge.seats[name].ask(
                     real.draw(self.options.samples, rng.fork(name).numpy)
                 )
                 right = (logits > 0).mean() + (scores.logits <= 0).mean()
                 figures[f"accuracy/{name}"] = float(right / 2)
         return figures
+
+
+def _plain(figures: Mapping[str, float]) -> dict[str, float]:
+    return {name: float(value) for name, value in figures.items()}
+
+
+def _errors(figures: Mapping[str, float]) -> dict[str, float]:
+    estimates = {name: each for name, each in figures.items() if isinstance(each, Estimate)}
+    return {name: each.error for name, each in estimates.items() if math.isfinite(each.error)}

@@ -1,5 +1,6 @@
 """Files that a recipe reads: where they are, and how a missing one is downloaded."""
 
+import glob
 import hashlib
 import os
 from collections.abc import Mapping
@@ -15,6 +16,16 @@ from sparring.options import Options
 def data_folder() -> Path:
     """Where shipped recipes look for data, and the only place that downloads are written."""
     return Path(os.environ.get("SPARRING_DATA") or "data").expanduser().resolve()
+
+
+def digest(path: Path) -> str:
+    """The sha256 of a file, or one of all the files in a folder."""
+    if path.is_dir():
+        files = sorted(each for each in path.rglob("*") if each.is_file())
+        listing = [(each.relative_to(path).as_posix(), digest(each)) for each in files]
+        return hashlib.sha256(repr(listing).encode()).hexdigest()
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 class InputFile(Options):
@@ -42,6 +53,17 @@ class InputFile(Options):
         folder = hashlib.sha256(self.url.encode()).hexdigest()[:16]
         return data_folder() / "downloads" / folder / self.path.name
 
+    def matches(self) -> list[Path]:
+        """The paths that it stands for: itself, or those that a pattern such as *.gz matches."""
+        path = self.location()
+        if path.exists():
+            return [path]
+        pattern = "".join(each if each in "*?" else glob.escape(each) for each in str(path))
+        return sorted(map(Path, glob.glob(pattern)))  # noqa: PTH207
+
+    def present(self) -> bool:
+        return bool(self.matches())
+
     def absence(self) -> str:
         """Say that the file is missing, and what to do about it."""
         if self.url:
@@ -52,16 +74,13 @@ class InputFile(Options):
     def fetch(self) -> Path:
         """Return the path of the file, downloaded if need be and checked against `sha256`."""
         path = self.location()
-        if not path.exists():
+        if not self.present():
             self._download(path)
-        elif self.sha256 and path.is_file():
-            with path.open("rb") as file:
-                found = hashlib.file_digest(file, "sha256").hexdigest()
-            if found != self.sha256.lower():
-                raise UsageError(
-                    f"{path} has sha256 {found}, but the recipe expects {self.sha256}. "
-                    "Replace the file, or set `sha256` to null if the change is meant."
-                )
+        elif self.sha256 and path.is_file() and (found := digest(path)) != self.sha256.lower():
+            raise UsageError(
+                f"{path} has sha256 {found}, but the recipe expects {self.sha256}. "
+                "Replace the file, or set `sha256` to null if the change is meant."
+            )
         return path
 
     def _download(self, path: Path) -> None:

@@ -110,9 +110,13 @@ class Judge:
         self.unscorable += int(np.isneginf(merit.value[new]).sum())
         return merit
 
+    def aside(self, samples: Samples, rng: Stream) -> Merit:
+        """Merit for a control or a check. This is not counted, and leaves no trace in the judge."""
+        return self._combine(self._uncounted(samples, self._steering), len(samples), rng)
+
     def scorecard(self, samples: Samples, rng: Stream) -> Scorecard:
-        """Score for a report. This is not counted, and leaves no trace in the judge."""
-        answers = {name: seat.ask(samples) for name, seat in self.seats.items()}
+        """As `aside`, with every critic's score."""
+        answers = self._uncounted(samples, self.seats)
         scores = {name: self.seats[name].scores(each) for name, each in answers.items()}
         if self.fitness.needs_critics and not self._steering:
             return Scorecard(scores, None)
@@ -122,16 +126,11 @@ class Judge:
     def train(self, views: Mapping[str, Dataset], forge: Forger, rng: Stream) -> dict[str, float]:
         """Give each discriminator that is not frozen its rounds, and return their losses."""
         losses = {}
-        for name, seat in self.seats.items():
-            critic = seat.critic
-            if (
-                isinstance(critic, Discriminator)
-                and critic.schedule.rounds
-                and name not in self.frozen
-            ):
-                rounds = critic.schedule.rounds
-                losses[f"loss/{name}"] = seat.train(rounds, views[name], forge, rng.fork(name))
-                self._caches.get(name, {}).clear()
+        for name, rounds in self._learners().items():
+            seat = self.seats[name]
+            losses[f"loss/{name}"] = seat.train(rounds, views[name], forge, rng.fork(name))
+            if name in self._caches:
+                self._caches[name].clear()
         return losses
 
     def state_dict(self) -> dict[str, Any]:
@@ -142,6 +141,26 @@ class Judge:
         self.calls, self.unscorable = state["calls"], state["unscorable"]
         for name, cache in self._caches.items():
             cache.load_state_dict(state["caches"][name])
+
+    def _uncounted(
+        self, samples: Samples, seats: Mapping[str, Seat]
+    ) -> dict[str, NDArray[np.float64]]:
+        answers, keys = {}, keys_of(samples)
+        for name, seat in seats.items():
+            known = self._caches.get(name, ScoreCache())
+            new = [row for row, key in enumerate(keys) if key not in known]
+            answers[name] = np.array([known.get(key, np.nan) for key in keys], dtype=np.float64)
+            answers[name][new] = seat.ask(samples.take(new))
+        return answers
+
+    def _learners(self) -> dict[str, int]:
+        return {
+            name: seat.critic.schedule.rounds
+            for name, seat in self.seats.items()
+            if isinstance(seat.critic, Discriminator)
+            and seat.critic.schedule.rounds
+            and name not in self.frozen
+        }
 
     def _unseen(self, keys: list[bytes]) -> dict[bytes, int]:
         """The first row of each text that some critic has yet to score, in row order."""

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from sparring.errors import UsageError, suggest
+from sparring.files import InputFile, digest
 from sparring.options import as_data
 from sparring.recipes.recipe import Cast, Recipe
 from sparring.storage.checkpoints import Checkpoint
@@ -15,7 +16,7 @@ from sparring.storage.folder import RunFolder
 def lineage(recipe: Recipe, checksums: Mapping[str, str], last: str) -> dict[str, Any]:
     """Everything that decides the models up to the end of the stage `last`.
 
-    A corpus counts by its content, not its path. Critics count once a stage has asked them.
+    A file counts by its content, not its path. Critics count once a stage has asked them.
     """
 
     def model(cast: Cast, role: str) -> dict[str, Any]:
@@ -38,7 +39,18 @@ def lineage(recipe: Recipe, checksums: Mapping[str, str], last: str) -> dict[str
             found["critics"] = {n: model(c, f"critic-{n}") for n, c in recipe.critics.items()}
         if stage.name == last:
             break
-    return found
+    return dict(_by_content(found, {str(file.path): file for file in recipe.files()}))
+
+
+def _by_content(value: Any, files: Mapping[str, InputFile]) -> Any:
+    """Put a digest in the place of each path, such as that of a file of vectors."""
+    if isinstance(value, dict):
+        return {key: _by_content(item, files) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_by_content(item, files) for item in value]
+    if isinstance(value, str) and value in files:
+        return [digest(path) for path in files[value].matches()]
+    return value
 
 
 def inheritance(

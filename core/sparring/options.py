@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidatorFunctionWrapHandler, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidatorFunctionWrapHandler, field_validator
 
 T = TypeVar("T")
 
@@ -31,6 +31,11 @@ class Options(BaseModel):
     shorthand: ClassVar[str | None] = None
     """The key that a lone value stands for, where a recipe gives one in place of a mapping."""
 
+    @classmethod
+    def outlives(cls, key: str, value: Any) -> bool:
+        """Whether this inherited value stays, although `replaces` lists its key."""
+        return False
+
     @field_validator("*", mode="wrap")
     @classmethod
     def _booleans_are_not_numbers(cls, given: Any, parse: ValidatorFunctionWrapHandler) -> Any:
@@ -50,6 +55,16 @@ class Part:
 @dataclass(frozen=True)
 class CriticNames:
     """Marks a list of critics' names, or a mapping from them, to be checked against the recipe."""
+
+
+@dataclass(frozen=True)
+class FolderOrName:
+    """Marks a string that is a folder, if the recipe has one beside it, and else a name."""
+
+
+def default_choice(names: str | list[str]) -> Any:
+    """The default of an option that is marked as a `Part`, given as a recipe would give it."""
+    return Field(default=names)
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -36,15 +36,18 @@ class Tokens:
     def of(cls, tokenizer: Tokenizer, rows: Iterable[Sequence[int]]) -> Tokens:
         """Pad rows of ids, cutting them to the tokenizer's `max_length`."""
         limit = tokenizer.max_length
-        kept = [row[: limit + 1] for row in rows]
-        sizes = np.array([len(row) for row in kept], dtype=np.int64)
-        ids = np.full((len(kept), sizes.max(initial=0) + 1), tokenizer.filler, dtype=np.int64)
-        ids[np.arange(ids.shape[1]) < sizes[:, None]] = np.fromiter(chain(*kept), np.int64)
-        ids[:, limit:] = tokenizer.filler
-        ended = torch.from_numpy((sizes <= limit) & (tokenizer.end is not None))
-        lengths = torch.from_numpy(sizes.clip(max=limit))
-        tokens = cls(tokenizer, torch.from_numpy(ids), lengths, ended, torch.zeros_like(lengths))
-        return tokens.take(range(len(kept)))
+        # Compact arrays, filled a row at a time, keep a corpus of millions of texts small.
+        flat, counts = array("i"), array("q")
+        for row in rows:
+            flat.extend(row[:limit])
+            counts.append(len(row))
+        sizes = np.array(counts, dtype=np.int64)
+        lengths, ended = sizes.clip(max=limit), (sizes <= limit) & (tokenizer.end is not None)
+        width = (lengths + ended).max(initial=1)
+        ids = np.full((len(sizes), width), tokenizer.filler, dtype=np.int64)
+        ids[np.arange(width) < lengths[:, None]] = np.frombuffer(flat, dtype=np.intc)
+        fields = (ids, lengths, ended, np.zeros_like(lengths))
+        return cls(tokenizer, *map(torch.from_numpy, fields))
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -79,7 +82,12 @@ class Tokens:
 
     def rows(self) -> list[list[int]]:
         """Each text's ids, without end token or filler."""
-        return [row[:n] for row, n in zip(self.ids.tolist(), self.lengths.tolist(), strict=True)]
+        return list(self.each_row())
+
+    def each_row(self) -> Iterator[list[int]]:
+        """`rows`, without holding them all at once."""
+        for ids, lengths in zip(self.ids.split(4096), self.lengths.split(4096), strict=True):
+            yield from (row[:n] for row, n in zip(ids.tolist(), lengths.tolist(), strict=True))
 
     @classmethod
     def join(cls, batches: Sequence[Tokens]) -> Tokens:
@@ -117,7 +125,9 @@ class Samples:
     def texts(self) -> list[str]:
         if self._texts is None:
             tokens = self._tokens
-            self._texts = [tokens.tokenizer.decode(row) for row in tokens.rows()] if tokens else []
+            self._texts = (
+                [tokens.tokenizer.decode(row) for row in tokens.each_row()] if tokens else []
+            )
         return self._texts
 
     def tokens(self, tokenizer: Tokenizer) -> Tokens:
@@ -139,6 +149,13 @@ class Samples:
             tokens=None if self._tokens is None else self._tokens.take(index),
             context=None if self.context is None else self.context[torch.from_numpy(index)],
         )
+
+    def in_group(self, group: str | None) -> Samples:
+        """These texts, with `group` for each that has none."""
+        if group is None:
+            return self
+        groups = [group if own is None else own for own in self.groups]
+        return Samples(self._texts, groups, tokens=self._tokens, context=self.context)
 
     def draw(self, count: int, rng: np.random.Generator) -> Samples:
         """`count` different rows at random, or all of them if there are fewer."""

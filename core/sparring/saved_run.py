@@ -11,19 +11,24 @@ from functools import cached_property
 from typing import Any
 
 from sparring.ensemble import pick_device
-from sparring.errors import UsageError, suggest
+from sparring.errors import RunError, UsageError, suggest
+from sparring.essays import Essayist, EssayTokenizer
 from sparring.interfaces.generator import Generator
 from sparring.judge import Judge
 from sparring.options import Choice
 from sparring.panel import Seat
+from sparring.portable import rebuild
 from sparring.recipes.binding import Binder
-from sparring.recipes.nodes import Node, Origin, from_data, parse
+from sparring.recipes.nodes import Node, Origin, parse
 from sparring.recipes.recipe import Recipe, resolve
 from sparring.registry import Registry
 from sparring.samples import Samples
 from sparring.storage.checkpoints import Checkpoint
 from sparring.storage.folder import METRICS, SAMPLES, RunFolder
 from sparring.streams import Stream, seeded_globals
+
+GREEDY = 1e-6
+"""The temperature that stands for 0, at which the likeliest token is always taken."""
 
 
 class Run:
@@ -37,7 +42,7 @@ class Run:
         self.path = self._folder.path
         self.registry = registry
         self.device = pick_device(device)
-        self._models: dict[tuple[Checkpoint, str], Any] = {}
+        self._models: dict[tuple[Any, ...], Any] = {}
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -52,6 +57,10 @@ class Run:
         """The lines of samples.jsonl, for one stage or all."""
         return self._folder.records(SAMPLES, stage)
 
+    def records(self, log: str, stage: str | None = None) -> list[dict[str, Any]]:
+        """The lines of another log, such as `ancestry` or `alarms`."""
+        return self._folder.records(log, stage)
+
     def sample(
         self,
         n: int = 10,
@@ -62,12 +71,14 @@ class Run:
         seed: int | None = None,
     ) -> list[str]:
         """New texts from the generator as `stage` left it. With no `seed`, each call differs."""
-        if n < 0 or not 0 < temperature < math.inf:
-            raise UsageError("The temperature must be above 0, and the count at least 0.")
+        if n < 0 or not 0 <= temperature < math.inf:
+            raise UsageError("Neither the temperature nor the count can be below 0.")
         generator = self.generator(stage)
         rng = Stream(secrets.randbits(64) if seed is None else seed, "sample")
         with seeded_globals(rng, self.device):
-            return generator.sample(n, rng, temperature=temperature, prompt=prompt).texts
+            return generator.sample(
+                n, rng, temperature=max(temperature, GREEDY), prompt=prompt
+            ).texts
 
     def best(self, n: int = 10, *, stage: str | None = None) -> list[dict[str, Any]]:
         """The winners of a search, best first, with their scores. By default, the last search."""
@@ -91,12 +102,8 @@ class Run:
         if not critics:
             raise UsageError(f"{self.path} has no critics to score with.")
         seats = {name: self._seat(checkpoint, name, node) for name, node in critics.items()}
-        own = self._recipe.value["stages"].value[checkpoint.stage].value["fitness"]
-        fitness = self._choose("fitness", own if own.value else self._recipe.value["fitness"])
-        samples, rng = (
-            Samples([texts] if isinstance(texts, str) else texts, groups),
-            Stream("score"),
-        )
+        fitness, rng = self._fitness(checkpoint.stage), Stream("score")
+        samples = Samples([texts] if isinstance(texts, str) else texts, groups)
         with seeded_globals(rng, self.device):
             return Judge(seats, fitness.build()).scorecard(samples, rng).records(samples)
 
@@ -104,12 +111,37 @@ class Run:
         """The generator as `stage` left it. By default, the latest that was saved."""
         checkpoint = self._checkpoint(stage)
         if (checkpoint, "generator") not in self._models:
-            choice = self._choose("generators", self._recipe.value["generator"])
-            model, state = self._open(choice, checkpoint, "generator")
-            model.load_state_dict(state)
+            part = self._read(checkpoint, "generator")
+            model = self._rebuild("generators", part)
+            model.load_state_dict(part["model"])
+            if part["sentences"]:
+                model = Essayist(model, EssayTokenizer(model.tokenizer, part["sentences"]))
             self._models[checkpoint, "generator"] = model
         generator: Generator = self._models[checkpoint, "generator"]
         return generator
+
+    def export_critic(self, name: str | None = None, stage: str | None = None) -> dict[str, Any]:
+        """A critic as plain data, for `rebuild`. Its name is optional where there is only one."""
+        names = list(self._recipe.value["critics"].value)
+        name = names[0] if name is None and len(names) == 1 else name
+        if name not in names:
+            raise UsageError(
+                f"Say which critic of {self.path} is meant. {suggest(name or '', names)}"
+            )
+        part = self._read(self._checkpoint(stage), f"critic-{name}")
+        if part["model"] is None:
+            raise UsageError(f"The critic {name!r} is not fitted until the first stage ends.")
+        return part
+
+    def changed_plugins(self) -> list[str]:
+        """A sentence for each plugin that is not as it was when the run began."""
+        now = {plugin.package: plugin.version for plugin in self.registry.plugins}
+        return [
+            f"The plugin {each['file'] or name} has changed since {self.path} began."
+            for each in self.summary["plugins"]
+            if (name := each["package"]) != "sparring"
+            and now.get(name, each["version"]) != each["version"]
+        ]
 
     def recipe(self) -> Recipe:
         """The whole recipe, which needs every plugin that the run used."""
@@ -138,32 +170,41 @@ class Run:
             raise UsageError(f"{self.path} has no stage {stage!r}. {suggest(stage, by_stage)}")
         return checkpoints[-1] if stage is None else by_stage[stage]
 
-    def _seat(self, checkpoint: Checkpoint, name: str, node: Node) -> Seat:
-        part = f"critic-{name}"
-        if (checkpoint, part) not in self._models:
-            critic, state = self._open(self._choose("critics", node), checkpoint, part)
-            if state is None:
-                raise UsageError(f"The critic {name!r} is not fitted until the first stage ends.")
-            self._models[checkpoint, part] = Seat(name, critic, node.value["held_out"].value)
-            self._models[checkpoint, part].load_state_dict(state)
-        seat: Seat = self._models[checkpoint, part]
-        return seat
-
-    def _open(self, choice: Choice, checkpoint: Checkpoint, part: str) -> tuple[Any, Any]:
-        """A model with its tokenizer restored, and the state to load into it."""
-        state = checkpoint.read(part)
-        node = from_data(state["tokenizer"]["choice"], self._recipe.origin)
-        tokenizer = self._choose("tokenizers", node).build()
-        tokenizer.load_state_dict(state["tokenizer"]["state"])
-        with seeded_globals(Stream("open"), self.device):
-            return choice.build(tokenizer, self.device), state["model"]
-
-    def _choose(self, kind: str, node: Node) -> Choice:
-        # A saved model needs no corpus, and its tokenizer is saved beside it.
-        own = {key: item for key, item in node.value.items() if key not in ("data", "tokenizer")}
-        binder = Binder(self.registry, self._recipe.value["critics"].value)
+    def _read(self, checkpoint: Checkpoint, part: str) -> dict[str, Any]:
         try:
-            return binder.choose(kind, Node(own, node.origin), ())
+            return dict(checkpoint.read(part))
+        except RunError:
+            if checkpoint.path.exists():
+                raise
+            # A run in progress has just replaced its latest step.
+            return self._read(self._checkpoint(checkpoint.stage), part)
+
+    def _seat(self, checkpoint: Checkpoint, name: str, node: Node) -> Seat:
+        if (checkpoint, name, "critic") not in self._models:
+            part, keys = self.export_critic(name, checkpoint.stage), node.data()
+            seat = Seat(
+                name,
+                self._rebuild("critics", part),
+                held_out=keys["held_out"],
+                forgiving=keys["on_error"] != "stop",
+            )
+            seat.load_state_dict(part["model"])
+            self._models[checkpoint, name, "critic"] = seat
+        found: Seat = self._models[checkpoint, name, "critic"]
+        return found
+
+    def _rebuild(self, kind: str, part: dict[str, Any]) -> Any:
+        try:
+            return rebuild(kind, part, self.registry, self.device)
+        except UsageError as error:
+            raise self._with_plugins_needed(error) from None
+
+    def _fitness(self, stage: str) -> Choice:
+        recipe = self._recipe.value
+        own = recipe["stages"].value[stage].value["fitness"]
+        binder = Binder(self.registry, recipe["critics"].value)
+        try:
+            return binder.choose("fitness", own if own.value else recipe["fitness"], ())
         except UsageError as error:
             raise self._with_plugins_needed(error) from None
 

@@ -1,15 +1,19 @@
 """Splits a text into sentences that can be rearranged and joined again."""
 
+import unicodedata
 from collections.abc import Iterable
 
 import sentencex
 
 
-def split_sentences(text: str) -> tuple[str, ...]:
-    """A text's sentences, each with the space that follows it.
+def with_space(sentence: str) -> str:
+    """A sentence with the space that would follow it. Chinese and Japanese take none."""
+    wide = not sentence or unicodedata.east_asian_width(sentence[-1]) in "WF"
+    return sentence if wide else sentence + " "
 
-    The last gets a space too, in case it is moved, unless the text is written without spaces.
-    """
+
+def split_sentences(text: str) -> tuple[str, ...]:
+    """A text's sentences, each with the space that follows it, the last too in case it is moved."""
     text = text.strip().encode(errors="replace").decode()  # sentencex refuses lone surrogates
     sentences: list[str] = []
     for piece in sentencex.segment("en", text):
@@ -17,9 +21,7 @@ def split_sentences(text: str) -> tuple[str, ...]:
             sentences[-1] += piece
         else:
             sentences.append(piece)
-    if sentences and " " in text:
-        sentences[-1] += " "
-    return tuple(sentences) or (text,)
+    return (*sentences[:-1], with_space(sentences[-1])) if sentences else (text,)
 
 
 def join_sentences(sentences: Iterable[str]) -> str:

@@ -29,7 +29,9 @@ def sparring_data() -> dict[str, Any]:
 def sparring_tokenizers() -> dict[str, Any]:
     return _classes(
         "tokenizers",
+        bpe="bpe.Bpe",
         char="char.Char",
+        pretrained="pretrained.PretrainedTokenizer",
         ids="ids.Ids",
         whitespace="whitespace.Whitespace",
         word="word.Word",
@@ -38,12 +40,31 @@ def sparring_tokenizers() -> dict[str, Any]:
 
 @sparring.hookimpl
 def sparring_generators() -> dict[str, Any]:
-    return _classes("generators", lstm="lstm.LSTM", markov="markov.Markov")
+    return _classes(
+        "generators",
+        fnet="fnet.FNet",
+        fnet_autoencoder="fnet_autoencoder.FNetAutoencoder",
+        fnet_vae="fnet_vae.FNetVae",
+        hf_lm="hf_lm.HfLanguageModel",
+        lstm="lstm.LSTM",
+        markov="markov.Markov",
+        uniform="uniform.Uniform",
+    )
 
 
 @sparring.hookimpl
 def sparring_critics() -> dict[str, Any]:
-    return _classes("critics", cnn="cnn.CNN", kmeans="kmeans.KMeans", rnn="rnn.RNN")
+    return _classes(
+        "critics",
+        cnn="cnn.CNN",
+        fnet="fnet.FNetCritic",
+        hf_classifier="transformer.HfClassifier",
+        kmeans="kmeans.KMeans",
+        rnn="rnn.RNN",
+        saved="saved.Saved",
+        tfidf="tfidf.TfidfGrader",
+        xlnet="transformer.XLNet",
+    )
 
 
 @sparring.hookimpl
@@ -51,6 +72,7 @@ def sparring_fitness() -> dict[str, Any]:
     return _classes(
         "fitness",
         constant="controls.Constant",
+        pareto="pareto.Pareto",
         product="weighted.Product",
         shuffled="controls.Shuffled",
         sum="weighted.Sum",
@@ -61,6 +83,8 @@ def sparring_fitness() -> dict[str, Any]:
 def sparring_strategies() -> dict[str, Any]:
     return _classes(
         "strategies",
+        best_of_n="best_of_n.BestOfN",
+        distill="distill.Distill",
         genetic="genetic.Genetic",
         maligan="maligan.MaLiGAN",
         mle="mle.MLE",
@@ -72,9 +96,21 @@ def sparring_strategies() -> dict[str, Any]:
 def sparring_operators() -> dict[str, Any]:
     return _classes(
         "operators",
+        blend="embedding.Blend",
+        borrow="mutation.Borrow",
+        crowding="survival.Crowding",
+        delete="rearranging.Delete",
+        generational="survival.Generational",
+        insert="rearranging.Insert",
+        neighbour="embedding.Neighbour",
+        nsga2="survival.Nsga2",
+        partner_word="mutation.PartnerWord",
+        proportional="selection.Proportional",
         resample="mutation.Resample",
         sentences="crossover.Sentences",
         splice="crossover.Splice",
+        swap="rearranging.Swap",
+        tokens="crossover.Tokens",
         tournament="selection.Tournament",
     )
 
@@ -85,8 +121,12 @@ def sparring_metrics() -> dict[str, Any]:
         "metrics",
         bleu="bleu.Bleu",
         distinct="diversity.Distinct",
+        elbo="latent.Elbo",
+        length="diversity.Length",
+        lm_perplexity="fluency.LmPerplexity",
         novelty="diversity.Novelty",
         oracle_nll="oracle_nll.OracleNLL",
         perplexity="perplexity.Perplexity",
+        reconstruction_accuracy="latent.ReconstructionAccuracy",
         self_bleu="bleu.SelfBleu",
     )

@@ -8,6 +8,7 @@ from typing import Any
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
 
+from sparring.cli.terminal import printable
 from sparring.interfaces.observer import Observer
 from sparring.interfaces.strategy import Stage
 from sparring.saved_run import Run, plugin_flags
@@ -39,7 +40,7 @@ class ProgressDisplay(Observer):
         data = summary["data"]
         splits = ", ".join(f"{count:,} {split}" for split, count in data["splits"].items())
         self._say(f"Read {data['texts']:,} texts: {splits}. Running on {summary['device']}.")
-        for fate in ("dropped", "cut"):
+        for fate in ("dropped", "cut", "divided"):
             for reason, count in data[fate].items():
                 self._say(f"  {count:,} {fate}: {reason}")
         for note in data["notes"]:
@@ -60,6 +61,9 @@ class ProgressDisplay(Observer):
         if self._bars.disable and time.monotonic() - self._spoke_at > SECONDS_BETWEEN_LINES:
             self._say(f"{stage.name}: {note}")
 
+    def warned(self, message: str) -> None:
+        self._say(f"Alarm in {message}")
+
     def stage_finished(self, name: str, result: Mapping[str, Any]) -> None:
         self._say(f"{name}: {result['steps']:,} steps in {result['seconds']:.0f} s")
 
@@ -78,5 +82,5 @@ class ProgressDisplay(Observer):
         self._task, self._note = self._bars.add_task(description, total=total, note=""), ""
 
     def _say(self, line: str) -> None:
-        self._console.print(line, soft_wrap=True)
+        self._console.print(printable(line), soft_wrap=True)
         self._spoke_at = time.monotonic()

@@ -2,16 +2,17 @@
 
 import click
 
-import sparring
 from sparring.cli import parameters
-from sparring.cli.terminal import print_json, printable
+from sparring.cli.terminal import open_run, print_json, printable
 
 
 @click.command()
 @parameters.folder
 @click.option("-n", "count", type=click.IntRange(min=1), default=10, help="How many. [default: 10]")
-@click.option("--prompt", help="Begin every text with this.")
-@click.option("--temperature", type=float, help="Lower is safer and less varied. [default: 1]")
+@click.option("--prompt", help="Begin every text with this. For an autoencoder, the seed text.")
+@click.option(
+    "--temperature", type=float, help="Lower is less varied, and 0 is greedy. [default: 1]"
+)
 @parameters.stage
 @click.option("--seed", type=int, help="Give the same texts every time.")
 @click.option("--best", is_flag=True, help="Print a search's winners instead of new texts.")
@@ -33,7 +34,7 @@ def sample(
         raise click.UsageError(
             "--best prints saved texts: it takes no prompt, temperature or seed."
         )
-    run = sparring.load(folder, plugins=plugins)
+    run = open_run(folder, plugins)
     if best:
         records = run.best(count, stage=stage)
     else:

@@ -4,9 +4,8 @@ from pathlib import Path
 
 import click
 
-import sparring
 from sparring.cli import parameters
-from sparring.cli.terminal import print_json
+from sparring.cli.terminal import open_run, print_json
 
 
 @click.command()
@@ -27,7 +26,7 @@ def score(
     from sparring.recipes.layers import override
     from sparring.recipes.nodes import Origin, from_data
 
-    run = sparring.load(folder, plugins=plugins)
+    run = open_run(folder, plugins)
     own_column = run.recipe_data()["data"].get("text")
     reading = {
         "use": "file",

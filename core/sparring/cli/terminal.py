@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+import sparring
+
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 
@@ -18,3 +20,11 @@ def print_json(record: Any) -> None:
     """Print one line of JSON in which every script stays readable."""
     line = json.dumps(record, ensure_ascii=False)
     click.echo(_CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", line))
+
+
+def open_run(folder: str, plugins: tuple[str, ...]) -> "sparring.Run":
+    """Open a run, and say so if a plugin has changed under it."""
+    run = sparring.load(folder, plugins=plugins)
+    for change in run.changed_plugins():
+        click.echo(printable(change), err=True)
+    return run

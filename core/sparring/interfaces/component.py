@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from sparring.dataset import Dataset
     from sparring.interfaces.tokenizer import Tokenizer
     from sparring.recipes.mix import Mix
+    from sparring.registry import Registry
     from sparring.streams import Stream
 
 
@@ -31,6 +32,15 @@ class Component:
     @classmethod
     def check(cls, options: Any, mix: Mix) -> None:
         """Raise `UsageError`, before any training, if this cannot work with the rest of `mix`."""
+
+    @classmethod
+    def variant(cls, options: Any, registry: Registry) -> type[Any]:
+        """The class to build for these options, where they decide what abilities it has."""
+        return cls
+
+    @classmethod
+    def fetch(cls, options: Any) -> None:
+        """Download or find what it needs, so that a run that cannot have it fails at once."""
 
     def state_dict(self) -> dict[str, Any]:
         state = {name: getattr(self, name) for name in self.saved}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import NonNegativeInt, PositiveInt
@@ -25,9 +25,32 @@ class Critic(Model, ABC):
     texts_at_once: ClassVar[int] = 256
     """The most texts in one call to `score`. Larger requests come in batches of similar length."""
 
+    discriminates = False
+    """Whether its score is the probability that a text is real, with `logits` to match."""
+
     @abstractmethod
     def score(self, samples: Samples) -> Sequence[float | None] | NDArray[Any] | Tensor:
         """A number per text, or None for a text that cannot be scored."""
+
+    def logits(self, samples: Samples) -> Tensor:
+        """[texts] the log-odds that each text is real. Asked only if it `discriminates`."""
+        raise NotImplementedError
+
+    def describe(self) -> dict[str, Any]:
+        """What the run's summary should say of the fitted critic, such as its held-out accuracy."""
+        return {}
+
+    @staticmethod
+    def of(function: Callable[[str], float | None]) -> type[Critic]:
+        """A critic that scores each text with a plain function."""
+
+        class FunctionCritic(Critic):
+            def score(self, samples: Samples) -> list[float | None]:
+                return [function(text) for text in samples.texts]
+
+        FunctionCritic.__doc__ = function.__doc__
+        FunctionCritic.__name__ = getattr(function, "__name__", "function")
+        return FunctionCritic
 
 
 class DiscriminatorOptions(Options):
@@ -45,6 +68,7 @@ class Discriminator(Critic):
     """Learns to tell real texts from generated ones. Its score is the probability of "real"."""
 
     Options: ClassVar[Any] = DiscriminatorOptions
+    discriminates = True
 
     @abstractmethod
     def logits(self, samples: Samples) -> Tensor:

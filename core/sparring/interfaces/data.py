@@ -7,7 +7,8 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
-from sparring.corpus import Corpus, Example
+from sparring.corpus import Corpus
+from sparring.examples import Example
 from sparring.interfaces.component import Component
 from sparring.options import Options
 
@@ -52,6 +53,11 @@ class DataSource(Component, ABC):
             test=split.test,
             dropped=self.dropped,
         )
+
+    @classmethod
+    def has_labels(cls, options: Any) -> bool:
+        """False if its texts are sure to have no labels, which lets `check` refuse a grader."""
+        return True
 
     @classmethod
     def fixed_tokenizer(cls, options: Any) -> dict[str, Any] | None:

@@ -46,6 +46,8 @@ class Fitness(Component, ABC):
     """Combines scores. It sees only texts that every critic could score, and no held-out critic."""
 
     needs_critics: ClassVar[bool] = True
+    has_objectives = False
+    """Whether its merit has `objectives`."""
 
     @abstractmethod
     def combine(self, scores: Mapping[str, Scores], count: int, rng: Stream) -> Merit:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, runtime_checkable
 
 from sparring.interfaces.component import Model
 
@@ -18,6 +18,23 @@ if TYPE_CHECKING:
 
 class Generator(Model, ABC):
     """Writes texts."""
+
+    needs_seeds: ClassVar[bool] = False
+    """Whether it writes from `Dataset.seeds`, which discriminators then never get as real texts."""
+
+    @classmethod
+    def fixed_tokenizer(cls, options: Any) -> dict[str, Any] | None:
+        """The tokenizer that it must have, as a recipe would give it, if any."""
+        return None
+
+    @property
+    def base(self) -> Any:
+        """What learns from `Dataset.lessons`: itself, or the generator of its sentences."""
+        return self
+
+    def sample_for_measuring(self, count: int, rng: Stream, *, temperature: float = 1.0) -> Samples:
+        """The texts that metrics get. A generator with prompts uses its held-out ones."""
+        return self.sample(count, rng, temperature=temperature)
 
     @abstractmethod
     def sample(
@@ -73,3 +90,11 @@ class Likelihood(Protocol):
 
     def log_likelihood(self, samples: Samples, *, temperature: float = 1.0) -> Tensor:
         """[texts] the log-probability of each text's predicted tokens, given nothing else."""
+
+
+@runtime_checkable
+class Exhibits(Protocol):
+    """has outputs to keep as it learns"""
+
+    def exhibits(self) -> list[dict[str, Any]]:
+        """Records that show its progress. `mle` writes them to exhibits.jsonl on validating."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,9 +11,28 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from sparring.interfaces.component import Component
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
     from sparring.dataset import Dataset
     from sparring.samples import Samples
     from sparring.streams import Stream
+
+
+class Estimate(float):
+    """A figure with its standard error over the samples, which verdicts use."""
+
+    error: float
+
+    def __new__(cls, value: float, error: float) -> Estimate:
+        estimate = super().__new__(cls, value)
+        estimate.error = float(error)
+        return estimate
+
+    @classmethod
+    def mean_of(cls, values: NDArray[Any]) -> Estimate:
+        """The mean of independent values."""
+        spread = values.std(ddof=1) if len(values) > 1 else math.inf
+        return cls(values.mean(), spread / math.sqrt(len(values)))
 
 
 @dataclass(frozen=True)

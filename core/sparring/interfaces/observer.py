@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from sparring.interfaces.component import Component
 
@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 
 class Observer(Component):
     """Is told what a run is doing. Override the events of interest."""
+
+    by_default: ClassVar[bool] = False
+    """Whether it watches every run. A recipe that lists it then only sets its options."""
 
     def run_started(self, run: Run) -> None:
         """The data is read and the folder exists. Also called on resuming."""
@@ -27,8 +30,18 @@ class Observer(Component):
     def working(self, task: str) -> None:
         """Something slow that is not a step begins, such as fitting a critic."""
 
+    def annotate(self, stage: Stage, records: list[dict[str, Any]]) -> None:
+        """A stage's final texts are about to be written to samples.jsonl. Keys may be added."""
+
     def stage_finished(self, name: str, result: Mapping[str, Any]) -> None:
         """A stage is measured and saved. `result` is its entry in summary.json."""
+
+    def warned(self, message: str) -> None:
+        """Something called `Stage.warn`."""
+
+    def conclude(self, run: Run) -> Mapping[str, Any]:
+        """Every stage is done. Write any files, and return entries for summary.json."""
+        return {}
 
     def run_ended(self, run: Run) -> None:
         """The run finished, failed or was interrupted: see `run.summary["status"]`."""

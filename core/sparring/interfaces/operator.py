@@ -1,10 +1,10 @@
-"""Genetic operators: selection, crossover and mutation."""
+"""Genetic operators: selection, crossover, mutation and survival."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar
 
 from sparring.interfaces.component import Component
 
@@ -16,20 +16,32 @@ if TYPE_CHECKING:
 Genome = tuple[str, ...]
 """A text as its sentences: see `split_sentences` and `join_sentences`."""
 
-T = TypeVar("T")
+
+class Contender(Protocol):
+    """A member of a population, as selection and survival see it."""
+
+    genome: Genome
+    value: float
+    """Its fitness, or -inf if it is unscorable."""
+    objectives: tuple[float, ...] | None
+    """Under `pareto`, each critic's score."""
+
+
+T = TypeVar("T", bound=Contender)
 
 
 class Operator(Component):
-    """One move of a genetic search. Subclass `Selection`, `Crossover` or `Mutation`."""
+    """One move of a genetic search: a `Selection`, `Crossover`, `Mutation` or `Survival`."""
 
     needs: ClassVar[tuple[type, ...]] = ()
     """Abilities that the generator must have."""
 
     def __init__(self, options: Any, stage: Stage) -> None:
         super().__init__(options)
-        self.generator = stage.generator
-        self.tokenizer = stage.data.tokenizer
-        self.data = stage.data
+        self.generator = stage.generator.base
+        """What writes single sentences, under `generator.sentences`, or else whole texts."""
+        self.data = stage.data.lessons
+        self.tokenizer = self.data.tokenizer
 
     @classmethod
     def check(cls, options: Any, mix: Mix) -> None:
@@ -42,7 +54,7 @@ class Selection(Operator, ABC):
 
     @abstractmethod
     def select(self, population: Sequence[T], count: int, rng: Stream) -> list[T]:
-        """Pick `count` parents from individuals that have a DEAP `fitness`, given best first."""
+        """Pick `count` parents from a population that is given best first."""
 
 
 class Crossover(Operator, ABC):
@@ -58,6 +70,14 @@ class Mutation(Operator, ABC):
 
     @abstractmethod
     def mutate(
-        self, children: Sequence[Genome], partners: Sequence[Genome], rng: Stream
+        self, children: Sequence[Genome], parents: Sequence[tuple[Genome, Genome]], rng: Stream
     ) -> list[Genome]:
-        """Change each child. `partners` holds the second parent of each."""
+        """Change each child. `parents` holds the two of each."""
+
+
+class Survival(Operator, ABC):
+    """chooses the next generation"""
+
+    @abstractmethod
+    def survive(self, parents: Sequence[T], children: Sequence[T], size: int) -> list[T]:
+        """At most `size` of them, best first. A first generation has children and no parents."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -20,6 +20,10 @@ if TYPE_CHECKING:
     from sparring.streams import Stream
 
 
+def _ignore(*details: Any) -> None:
+    """What becomes of records and warnings in a stage that belongs to no run."""
+
+
 @dataclass
 class Stage:
     """What the engine hands a strategy."""
@@ -30,7 +34,7 @@ class Stage:
     judge: Judge
     data: Dataset
     population: Samples | None
-    """The texts that the stage before ended with, best first, if it searched."""
+    """The texts that the latest search ended with, best first."""
     rng: Stream
     """The stage's own stream, for choices that span steps, such as the order of an epoch."""
     batch_size: int
@@ -38,6 +42,21 @@ class Stage:
     """How many steps will be taken, or None if only the budget of critic calls limits them."""
     step: int = 0
     """How many steps have been taken."""
+    record: Callable[[str, Iterable[Mapping[str, Any]]], None] = _ignore
+    """`record(name, rows)` adds lines to the run's `name.jsonl`. Resuming doubles none."""
+    warn: Callable[[str, str], None] = _ignore
+    """`warn(kind, message)` raises an alarm: it is shown at once, and kept for the report."""
+    follows_search: bool = False
+    """Whether `population` comes from the stage just before, so the generator is as it was."""
+    strategy: Strategy | None = None
+
+    def texts(self, count: int, rng: Stream) -> Samples:
+        """About so many of the stage's current texts: from its population, or else new."""
+        population = self.strategy.population if self.strategy else None
+        texts: Samples = (
+            population.draw(count, rng.numpy) if population else self.generator.sample(count, rng)
+        )
+        return texts
 
     @property
     def progress(self) -> float:
@@ -52,12 +71,15 @@ class Strategy(Component, ABC):
     """Abilities that the generator must have."""
     uses_critics: ClassVar[bool] = True
     """Whether it asks the judge. Only then do discriminators learn between its steps."""
+    searches: ClassVar[bool] = False
+    """Whether it ends with a `population`, and leaves the generator as it is."""
     default_limit: ClassVar[Mapping[str, int]] = {"steps": 100}
     """The stage's `steps` or `epochs` when a recipe gives no limit."""
 
     def __init__(self, options: Any, stage: Stage) -> None:
         super().__init__(options)
         self.stage = stage
+        stage.strategy = self
         self.generator = stage.generator
         self.judge = stage.judge
         self.setup()
@@ -87,8 +109,9 @@ class Strategy(Component, ABC):
         """The texts that a search holds, best first. None for a strategy that does not search."""
         return None
 
-    def finish(self) -> None:
-        """Put the generator in the state that the stage hands on."""
+    def finish(self) -> Mapping[str, Any] | None:
+        """Put the generator in the state to hand on. Return any entries for the stage's summary."""
+        return None
 
 
 def descend(optimiser: torch.optim.Optimizer, loss: torch.Tensor, clip: float | None) -> float:

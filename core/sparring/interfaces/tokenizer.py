@@ -30,8 +30,8 @@ class Tokenizer(Component, ABC):
     """The id that ends a text, or None if all texts have `max_length` tokens."""
     max_length: int
     """The most tokens in a text, not counting the end token."""
-    drops_long_texts = False
-    """Whether a longer text is left out of the corpus rather than cut."""
+    too_long: Literal["cut", "drop", "divide"] = "cut"
+    """What happens to a longer real text."""
 
     @property
     def filler(self) -> int:
@@ -72,8 +72,8 @@ class VocabularyOptions(Options):
     """How many of the commonest tokens to keep, besides the start, end and unknown tokens."""
     max_length: PositiveInt = 64
     """The most tokens in a text."""
-    too_long: Literal["cut", "drop"] = "cut"
-    """What happens to a longer real text. Either way the run counts them."""
+    too_long: Literal["cut", "drop", "divide"] = "cut"
+    """What happens to a longer real text. `divide` makes it several. The run counts them."""
     lowercase: bool = False
     """Whether to put all text in lower case."""
 
@@ -88,7 +88,7 @@ class VocabularyTokenizer(Tokenizer):
     def __init__(self, options: Any = None) -> None:
         super().__init__(options)
         self.max_length = self.options.max_length
-        self.drops_long_texts = self.options.too_long == "drop"
+        self.too_long = self.options.too_long
         self._number([])
 
     def fit(self, texts: Iterable[str]) -> None:

@@ -12,7 +12,7 @@ from pydantic_core import ErrorDetails
 
 from sparring.errors import UsageError, suggest
 from sparring.hooks import KINDS
-from sparring.options import Choice, CriticNames, Options, Part
+from sparring.options import Choice, CriticNames, FolderOrName, Options, Part
 from sparring.recipes.nodes import Node, from_data
 from sparring.recipes.schema import PLACEMENTS
 from sparring.registry import Plugin, Registry
@@ -63,7 +63,8 @@ class Binder:
         placed = {name: entries.pop(name) for name in engine_keys if name in entries}
         options = self.bind(entry.value.Options, Node(entries, use.origin), key, engine_keys)
         placement = self.bind(schema, Node(placed, use.origin), key) if schema else None
-        return Choice(kind, use.value, entry.value, options, placement, locate(use, key))
+        component = entry.value.variant(options, self.registry)
+        return Choice(kind, use.value, component, options, placement, locate(use, key))
 
     def bind(self, schema: type[T], node: Node, key: Key, also: Collection[str] = ()) -> T:
         """Validate a mapping against `schema`. `also` names other keys that are valid here."""
@@ -73,7 +74,10 @@ class Binder:
                 raise mistake(item, (*key, name), f"unknown key. {suggest(name, [*fields, *also])}")
         for name, others in schema.replaces.items():
             for other in others if name in entries else ():
-                if other in entries and entries[other].origin.layer < entries[name].origin.layer:
+                older = (
+                    other in entries and entries[other].origin.layer < entries[name].origin.layer
+                )
+                if older and not schema.outlives(other, entries[other].value):
                     del entries[other]
         for name, field in fields.items():
             if name not in entries and _marker(field, Part) and not field.is_required():
@@ -100,6 +104,9 @@ class Binder:
                 return self.choose(part.kind, node, key, default)
             items = node.value if isinstance(node.value, list) else [node]
             return [self.choose(part.kind, item, key) for item in items]
+        if _marker(field, FolderOrName) and isinstance(node.value, str):
+            folder = node.origin.folder / Path(node.value).expanduser()
+            return str(folder.resolve()) if folder.is_dir() else node.value
         if _marker(field, CriticNames):
             return self._critic_names(node, key)
         for schema in types:

@@ -11,7 +11,7 @@ from typing import Any
 from sparring.errors import UsageError
 from sparring.files import data_folder
 from sparring.recipes.nodes import MAX_BYTES, MAX_DEPTH, Node, Origin, from_data, parse
-from sparring.recipes.schema import CriticPlacement, ModelPlacement, StagePlacement
+from sparring.recipes.schema import CriticPlacement, GeneratorPlacement, StagePlacement
 from sparring.registry import Registry
 
 RecipeSource = str | os.PathLike[str] | Mapping[str, Any]
@@ -84,7 +84,7 @@ def merge(base: Node, top: Node, path: tuple[str, ...] = ()) -> Node:
 
 def _engine_keys(path: tuple[str, ...]) -> Iterable[str]:
     if path == ("generator",):
-        return ModelPlacement.model_fields
+        return GeneratorPlacement.model_fields
     if path[:-1] == ("critics",):
         return CriticPlacement.model_fields
     return StagePlacement.model_fields if path[-2:-1] == ("stages",) else ()

@@ -24,6 +24,8 @@ class Mix:
     registry: Registry
     batch_size: int | None = None
     """The stage's, when a strategy or its parts are checked."""
+    earlier: tuple[Choice, ...] = ()
+    """The strategies of the stages before it."""
 
     @property
     def fitness_varies(self) -> bool:

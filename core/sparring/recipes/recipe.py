@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import yaml
 
 from sparring.errors import UsageError
 from sparring.files import InputFile
-from sparring.options import Choice, as_data, find
+from sparring.options import Choice, FolderOrName, as_data, find
 from sparring.recipes.binding import Binder, mapping, mistake
 from sparring.recipes.mix import Mix
 from sparring.recipes.nodes import Node, from_data
@@ -28,6 +29,7 @@ class Cast:
     data: Choice
     tokenizer: Choice
     held_out: bool = False
+    forgiving: bool = False
 
 
 @dataclass(frozen=True)
@@ -62,12 +64,33 @@ class Recipe:
     def as_yaml(self) -> str:
         return yaml.dump(self.as_data(), Dumper=_Dumper, sort_keys=False, allow_unicode=True)
 
-    def missing_files(self) -> list[InputFile]:
-        """The files that the run would read and that are not there."""
+    def choices(self) -> list[Choice]:
+        """Every component that the run builds."""
         casts = [self.generator, *self.critics.values()]
-        used = [part for cast in casts for part in (cast.choice.options, cast.data, cast.tokenizer)]
-        files = find([used, [stage.strategy for stage in self.stages], self.metrics], InputFile)
-        return list({f.path: f for f in files if not f.location().exists()}.values())
+        models = [(replace(c.choice, placement=None), c.data, c.tokenizer) for c in casts]
+        stages = [(stage.strategy, stage.fitness) for stage in self.stages]
+        return list(find([models, stages, self.metrics, self.settings.observers], Choice))
+
+    def files(self) -> list[InputFile]:
+        """The files and folders that the run reads."""
+        files = list(find(self.choices(), InputFile))
+        for choice in self.choices():
+            for key, field in type(choice.options).model_fields.items():
+                value = getattr(choice.options, key)
+                if FolderOrName() in field.metadata and value and Path(value).is_absolute():
+                    files.append(InputFile(path=Path(value)))
+        return list({file.path: file for file in files}.values())
+
+    def missing_files(self) -> list[InputFile]:
+        return [file for file in self.files() if not file.present()]
+
+    @property
+    def baseline(self) -> str | None:
+        """The stage before the first that asks a critic, if a later one changes the generator."""
+        kinds = [stage.strategy.component for stage in self.stages]
+        first = next((place for place, kind in enumerate(kinds) if kind.uses_critics), 0)
+        trains = any(not kind.searches for kind in kinds[first:])
+        return self.stages[first - 1].name if first and trains else None
 
 
 class _Dumper(yaml.SafeDumper):
@@ -104,15 +127,20 @@ def resolve(tree: Node, registry: Registry) -> Recipe:
         for choice in (cast.data, cast.tokenizer, cast.choice):
             replace(mix, data=cast.data).check(choice)
 
-    stages = tuple(
-        _plan(name, binder.choose("strategies", node, key), mix)
-        for name, (node, key) in unroll(stage_nodes, ("stages",), binder).items()
-    )
+    stages: tuple[StagePlan, ...] = ()
+    for name, (node, key) in unroll(stage_nodes, ("stages",), binder).items():
+        earlier = tuple(stage.strategy for stage in stages)
+        stages += (
+            _plan(name, binder.choose("strategies", node, key), replace(mix, earlier=earlier)),
+        )
     if not stages:
         raise mistake(stage_nodes, (), "`stages` needs a stage, such as `pretrain: mle`.")
     metrics = settings.metrics
     if metrics is None:
-        metrics = _usual_metrics(binder, mix, tree)
+        metrics = _usual("metrics", binder, mix, tree)
+    listed = {choice.component for choice in settings.observers}
+    usual = [c for c in _usual("observers", binder, mix, tree) if c.component not in listed]
+    settings = settings.model_copy(update={"observers": [*usual, *settings.observers]})
     for choice in (*metrics, *settings.observers):
         mix.check(choice)
     return Recipe(settings, generator, casts, stages, tuple(metrics), binder.plugins)
@@ -123,10 +151,12 @@ def cast_model(choice: Choice, settings: Settings, binder: Binder, node: Node) -
     placement = choice.placement
     assert isinstance(placement, ModelPlacement)
     data, tokenizer = placement.data or settings.data, placement.tokenizer or settings.tokenizer
-    if fixed := data.component.fixed_tokenizer(data.options):
+    own = choice.component.fixed_tokenizer(choice.options) if choice.kind == "generators" else None
+    if fixed := own or data.component.fixed_tokenizer(data.options):
         tokenizer = binder.choose("tokenizers", from_data(fixed, node.origin), ("tokenizer",))
-    held_out = isinstance(placement, CriticPlacement) and placement.held_out
-    return Cast(choice, data, tokenizer, held_out)
+    if isinstance(placement, CriticPlacement):
+        return Cast(choice, data, tokenizer, placement.held_out, placement.on_error != "stop")
+    return Cast(choice, data, tokenizer)
 
 
 def _removed(critics: Node | None) -> list[str]:
@@ -156,13 +186,13 @@ def _plan(name: str, strategy: Choice, mix: Mix) -> StagePlan:
     return StagePlan(name, strategy, settings, mix.fitness)
 
 
-def _usual_metrics(binder: Binder, mix: Mix, tree: Node) -> list[Choice]:
-    """The metrics that offer themselves as a default and accept this mix."""
-    metrics = []
-    for name, entry in binder.registry.names("metrics").items():
+def _usual(kind: str, binder: Binder, mix: Mix, tree: Node) -> list[Choice]:
+    """The metrics or observers that offer themselves as a default and accept this mix."""
+    choices = []
+    for name, entry in binder.registry.names(kind).items():
         if entry.value.by_default:
-            choice = binder.choose("metrics", Node(name, tree.origin), ("metrics",))
+            choice = binder.choose(kind, Node(name, tree.origin), (kind,))
             with suppress(UsageError):
                 mix.check(choice)
-                metrics.append(choice)
-    return metrics
+                choices.append(choice)
+    return choices

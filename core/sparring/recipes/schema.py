@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
-from sparring.options import Choice, CriticNames, Options, Part
+from sparring.options import Choice, CriticNames, Options, Part, default_choice
 
 
 class ModelPlacement(Options):
@@ -18,11 +18,24 @@ class ModelPlacement(Options):
     """Its own tokenizer, in place of the recipe's."""
 
 
+class GeneratorPlacement(ModelPlacement):
+    """Keys that any generator takes."""
+
+    sentences: Annotated[int, Field(ge=1, le=1000)] | Literal["median"] | None = None
+    """Learn sentences, and write texts of so many, or of as many as the median real text has.
+    The tokenizer's `max_length` is then that of a sentence."""
+    group: str | None = None
+    """Learn from this group's texts alone, and be graded as one of them. `first` takes the first
+    in the corpus, if it has groups."""
+
+
 class CriticPlacement(ModelPlacement):
     """Keys that any critic takes."""
 
     held_out: bool = False
     """Report its scores, but keep them out of the fitness."""
+    on_error: Literal["stop", "unscorable"] = "stop"
+    """What an exception or a NaN from the critic does: end the run, or mark that text."""
 
 
 class StagePlacement(Options):
@@ -53,8 +66,9 @@ class EvaluationOptions(Options):
 
     samples: PositiveInt = 1000
     """How many fresh texts are drawn and measured."""
-    temperatures: list[PositiveFloat] = []
-    """Also measure each stage's generator at these, for its quality against diversity curve."""
+    temperatures: list[PositiveFloat] | None = None
+    """Also measure each stage's generator at these, for its quality against diversity curve. By
+    default 0.6 to 1.1, and only for the stage that adversarial training starts from."""
 
 
 class Settings(Options):
@@ -66,22 +80,22 @@ class Settings(Options):
     """`cpu`, `cuda`, `cuda:N`, or `auto` for a GPU if there is one."""
     data: Annotated[Choice, Part("data")]
     """The real texts."""
-    tokenizer: Annotated[Choice, Part("tokenizers")] = Field(default="word")  # type: ignore[assignment]
+    tokenizer: Annotated[Choice, Part("tokenizers")] = default_choice("word")
     """How text becomes ids."""
     generator: Annotated[Choice, Part("generators")]
     """What writes."""
-    fitness: Annotated[Choice, Part("fitness")] = Field(default="sum")  # type: ignore[assignment]
+    fitness: Annotated[Choice, Part("fitness")] = default_choice("sum")
     """How the critics' scores combine."""
     metrics: Annotated[list[Choice] | None, Part("metrics")] = None
     """What is measured after each stage. By default, the usual ones that suit the generator."""
     evaluation: EvaluationOptions = EvaluationOptions()
     """How each stage is measured."""
     observers: Annotated[list[Choice], Part("observers")] = []
-    """What watches the run."""
+    """What watches the run, besides `report` and `alarms`."""
 
 
 PLACEMENTS: dict[str, type[Options]] = {
-    "generators": ModelPlacement,
+    "generators": GeneratorPlacement,
     "critics": CriticPlacement,
     "strategies": StagePlacement,
 }

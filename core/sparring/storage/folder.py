@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,7 +16,8 @@ from sparring.errors import RunError, UsageError
 from sparring.storage.checkpoints import Checkpoints, write_durably
 
 FORMAT = 1
-METRICS, SAMPLES = "metrics.jsonl", "samples.jsonl"
+METRICS, SAMPLES, ALARMS = "metrics", "samples", "alarms"
+"""Logs: each is a file of JSON Lines, and plugins may add others."""
 
 
 class RunFolder:
@@ -70,7 +72,11 @@ class RunFolder:
             raise UsageError(f"{self.path} is not a run folder: it has no summary.json.") from None
         except (ValueError, TypeError) as error:
             raise RunError(f"{path} is damaged: {error}") from error
-        if summary.get("format") != FORMAT:
+        if "format" not in summary:
+            raise UsageError(
+                f"{self.path} is not a run folder: its summary.json is of another kind."
+            )
+        if summary["format"] != FORMAT:
             raise UsageError(
                 f"{self.path} has run format {summary.get('format')}, and this version of sparring "
                 f"reads format {FORMAT}. Upgrade sparring to open it."
@@ -83,22 +89,30 @@ class RunFolder:
         draft.replace(self.path / "summary.json")
 
     def append(self, log: str, records: Iterable[Mapping[str, Any]]) -> None:
-        with (self.path / log).open("a", encoding="utf-8", errors="replace", newline="\n") as file:
+        with self._log(log).open("a", encoding="utf-8", errors="replace", newline="\n") as file:
             file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
 
     def records(self, log: str, stage: str | None = None) -> list[dict[str, Any]]:
         """A log's complete lines, for one stage or all."""
-        path = self.path / log
+        path = self._log(log)
         lines = path.read_bytes().split(b"\n")[:-1] if path.exists() else []
-        return [record for record in map(json.loads, lines) if stage in (None, record["stage"])]
+        try:
+            return [each for each in map(json.loads, lines) if stage in (None, each.get("stage"))]
+        except (ValueError, AttributeError) as error:
+            raise RunError(f"{path} is damaged: {error}") from error
 
     def log_sizes(self) -> dict[str, int]:
-        return {log: (self.path / log).stat().st_size for log in (METRICS, SAMPLES)}
+        return {path.stem: path.stat().st_size for path in sorted(self.path.glob("*.jsonl"))}
 
     def rewind(self, sizes: Mapping[str, int]) -> None:
         """Cut the logs back to a checkpoint, so that no line is written twice."""
-        for log in (METRICS, SAMPLES):
-            with (self.path / log).open("ab") as file:
+        for log in {METRICS, SAMPLES, *sizes, *self.log_sizes()}:
+            with self._log(log).open("ab") as file:
                 if file.tell() < sizes.get(log, 0):
-                    raise RunError(f"{self.path / log} is damaged: it has lost lines.")
+                    raise RunError(f"{self._log(log)} is damaged: it has lost lines.")
                 file.truncate(sizes.get(log, 0))
+
+    def _log(self, name: str) -> Path:
+        if not re.fullmatch(r"[\w -]+", name):
+            raise RunError(f"{name!r} cannot name a log in {self.path}: use letters and digits.")
+        return self.path / f"{name}.jsonl"

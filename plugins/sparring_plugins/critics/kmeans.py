@@ -6,7 +6,8 @@ import numpy as np
 from pydantic import PositiveInt
 
 import sparring
-from sparring_plugins.layers.tfidf import Tfidf
+from sparring_plugins.layers.tfidf import Tfidf, content_words
+from sparring_plugins.tokenizers.word import terms
 
 LEAST_DISTANCE = 1e-3
 """A cluster of one text has that text at its centre, and a score must be finite."""
@@ -34,7 +35,8 @@ class KMeans(sparring.Critic):
     texts_at_once = 4096
 
     def setup(self) -> None:
-        self.vectors = Tfidf(self.options.features, self.options.skip_stop_words)
+        analyser = content_words if self.options.skip_stop_words else terms
+        self.vectors = Tfidf(analyser, self.options.features)
 
     def fit(self, data: sparring.Dataset, rng: sparring.Stream) -> None:
         from sklearn.cluster import MiniBatchKMeans

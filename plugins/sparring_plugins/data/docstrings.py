@@ -21,6 +21,10 @@ class Docstrings(sparring.DataSource):
     The sources are parsed, never imported. The sentences differ a little between Python versions.
     """
 
+    @classmethod
+    def has_labels(cls, options: sparring.Options) -> bool:
+        return False
+
     def read(self) -> list[sparring.Example]:
         library = Path(sysconfig.get_path("stdlib"))
         sentences = {

@@ -3,13 +3,19 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
 from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import Field, PositiveInt
 
 import sparring
-from sparring_plugins.data.formats import Format, Reader
+from sparring_plugins.data import formats
+from sparring_plugins.data.source_file import SourceFile
 
+LONGEST_TEXT = 1_000_000
+"""In characters."""
 _SPLIT_NAMES = {
     "train": "train",
     "training": "train",
@@ -22,7 +28,10 @@ _SPLIT_NAMES = {
 
 
 class File(sparring.DataSource):
-    """Texts from a file: plain lines, CSV, TSV or JSON Lines, each also gzipped."""
+    """Texts from files: plain lines, CSV, TSV or JSON, each also gzipped; .xlsx; or Parquet.
+
+    The path may be a pattern such as shards/*.json.gz, or a folder with a text in each file.
+    """
 
     class Options(sparring.InputFile):
         replaces = {
@@ -45,10 +54,17 @@ class File(sparring.DataSource):
         """A file of test texts, or the share to draw. By default a tenth, at most 5,000."""
         split_seed: int = 0
         """Decides which texts are drawn. The recipe's `seed` does not."""
-        format: Format | None = None
-        """`lines`, `csv`, `tsv` or `jsonl`. By default the file's extension decides."""
+        format: formats.Format | None = None
+        """`lines`, `csv`, `tsv`, `jsonl`, `xlsx`, `parquet`, or `document` for a text per file. By
+        default the extension decides."""
+        rows: PositiveInt | None = None
+        """Read no more rows than this from each of the training, validation and test paths."""
         encoding: str | None = None
         """Such as `utf-8` or `cp1251`. By default it is detected."""
+
+        @classmethod
+        def outlives(cls, key: str, value: Any) -> bool:
+            return isinstance(value, float)  # a share suits any file
 
     options: Options
 
@@ -59,18 +75,24 @@ class File(sparring.DataSource):
         if options.valid == 0:
             raise sparring.UsageError("needs validation texts: `valid` must be above 0.")
 
-    def read(self) -> list[sparring.Example]:
-        return [example for example, _ in self._rows(self.options, None)]
+    @classmethod
+    def has_labels(cls, options: Options) -> bool:
+        return options.label is not None
+
+    def read(self) -> sparring.Examples:
+        return self._examples(self.options)
 
     def load(self) -> sparring.Corpus:
         options = self.options
-        splits: dict[str, list[sparring.Example]] = {"train": [], "valid": [], "test": []}
+        splits: dict[str, sparring.Examples] = {
+            s: sparring.Examples() for s in ("train", "valid", "test")
+        }
         for example, split in self._rows(options, options.split):
             splits[split].append(example)
 
         def held_out(split: str, request: float | sparring.InputFile | None) -> Any:
             if isinstance(request, sparring.InputFile):
-                return splits[split] + [example for example, _ in self._rows(request, None)]
+                return [*splits[split], *self._examples(request)]
             return splits[split] or request
 
         valid, test = held_out("valid", options.valid), held_out("test", options.test)
@@ -87,10 +109,47 @@ class File(sparring.DataSource):
         except sparring.UsageError as error:
             raise sparring.UsageError(f"{options.path}: {error}") from None
 
+    def _examples(self, file: sparring.InputFile) -> sparring.Examples:
+        return sparring.Examples(example for example, _ in self._rows(file, None))
+
     def _rows(
         self, file: sparring.InputFile, split: str | None
-    ) -> list[tuple[sparring.Example, str]]:
-        options, path = self.options, file.fetch()
+    ) -> Iterator[tuple[sparring.Example, str]]:
+        options, kept, dropped = self.options, 0, Counter[str]()
+        for where, cells in islice(self._cells(file, split), options.rows):
+            text, group = _string(cells["text"], where), _string(cells.get("group"), where) or None
+            label = _number(cells.get("label"), where)
+            part = _SPLIT_NAMES.get(_string(cells.get("split", "train"), where).lower())
+            if part is None:
+                raise sparring.UsageError(
+                    f"{where}: {cells['split']!r} is not train, valid or test."
+                )
+            if len(text) > LONGEST_TEXT:
+                raise sparring.UsageError(
+                    f"{where}: this text has {len(text):,} characters, and one may have "
+                    f"{LONGEST_TEXT:,}. Divide it, such as into a paragraph on each line."
+                )
+            if not text:
+                dropped["no text"] += 1
+            elif options.only_group not in (None, group):
+                dropped[f"not in group {options.only_group}"] += 1
+            elif options.label is not None and label is None:
+                dropped["no usable label"] += 1
+            else:
+                kept += 1
+                yield sparring.Example(text, label, group), part
+        if not kept:
+            reasons = ", ".join(f"{count} with {reason}" for reason, count in dropped.items())
+            raise sparring.UsageError(
+                f"{file.path} is empty of usable texts. Rows: {reasons or 'none'}."
+            )
+        self.dropped += dropped
+
+    def _cells(
+        self, file: sparring.InputFile, split: str | None
+    ) -> Iterator[tuple[str, dict[str, Any]]]:
+        """Each row of every file that the path stands for, with where it is."""
+        options = self.options
         named = {
             "text": options.text,
             "label": options.label,
@@ -100,40 +159,32 @@ class File(sparring.DataSource):
         columns = {
             role: [n] if isinstance(n, str) else n for role, n in named.items() if n is not None
         }
-        rows, dropped = [], Counter[str]()
-        for line, cells in Reader(
-            path, dict(columns), options.encoding, options.format, self.notes
-        ).rows():
-            where = f"{path}, line {line}"
-            text, group = _string(cells["text"], where), _string(cells.get("group"), where) or None
-            label = _number(cells.get("label"), where)
-            part = _SPLIT_NAMES.get(_string(cells.get("split", "train"), where).lower())
-            if part is None:
-                raise sparring.UsageError(
-                    f"{where}: {cells['split']!r} is not train, valid or test."
-                )
-            if not text:
-                dropped["no text"] += 1
-            elif options.only_group not in (None, group):
-                dropped[f"not in group {options.only_group}"] += 1
-            elif options.label is not None and label is None:
-                dropped["no usable label"] += 1
-            else:
-                rows.append((sparring.Example(text, label, group), part))
-        if not rows:
-            reasons = ", ".join(f"{count} with {reason}" for reason, count in dropped.items())
-            raise sparring.UsageError(
-                f"{path} is empty of usable texts. Rows: {reasons or 'none'}."
+        source = SourceFile(file.fetch(), dict(columns), options.encoding, self.notes)
+        for match in file.matches():
+            inside = (
+                p
+                for p in match.rglob("*")
+                if p.is_file() and "/." not in f"/{p.relative_to(match).as_posix()}"
             )
-        self.dropped += dropped
-        return rows
+            for path in sorted(inside) if match.is_dir() else [match]:
+                if kind := options.format or formats.format_of(path, in_folder=match.is_dir()):
+                    for line, cells in formats.rows(replace(source, path=path), kind):
+                        yield f"{path}, line {line}", cells
+                else:
+                    self.dropped["a file of another kind"] += 1
 
 
 def _string(cell: Any, where: str) -> str:
-    if isinstance(cell, dict | list):
-        raise sparring.UsageError(f"{where}: expected text, and found a JSON list or object.")
+    if isinstance(cell, dict | list | bytes):
+        raise sparring.UsageError(f"{where}: expected text, and found a list, an object or bytes.")
+    if isinstance(cell, float):  # a spreadsheet holds the group 1 as 1.0, and a blank as NaN
+        cell = int(cell) if cell.is_integer() else cell if cell == cell else None
     # JSON can spell half of a surrogate pair, which nothing downstream could print or hash.
-    return "" if cell is None else str(cell).strip().encode(errors="replace").decode()
+    return (
+        ""
+        if cell is None
+        else str(cell).replace("\r\n", "\n").strip().encode(errors="replace").decode()
+    )
 
 
 def _number(cell: Any, where: str) -> float | None:

@@ -45,6 +45,10 @@ class Oracle(sparring.DataSource):
     def fixed_tokenizer(cls, options: Options) -> dict[str, Any]:
         return {"use": "ids", "vocab_size": options.vocab_size, "length": options.length}
 
+    @classmethod
+    def has_labels(cls, options: Options) -> bool:
+        return False
+
     def read(self) -> list[sparring.Example]:
         return self._draw("train", self.options.texts)
 
@@ -106,7 +110,7 @@ class Oracle(sparring.DataSource):
             if name not in arrays or arrays[name].shape != shape:
                 raise sparring.UsageError(
                     f"{path}: the array {name} {found}, and data.vocab_size and data.hidden "
- f"call for {shape}."
+                    f"call for {shape}."
                 )
         return {name: arrays[name] for name in shapes}
 

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Annotated
 
 import numpy as np
-from pydantic import Field
 
 import sparring
 
@@ -28,7 +27,7 @@ class Shuffled(sparring.Fitness):
     """A control: the real fitness values, dealt to the batch's texts at random."""
 
     class Options(sparring.Options):
-        of: Annotated[sparring.Choice, sparring.Part("fitness")] = Field(default="sum")  # type: ignore[assignment]
+        of: Annotated[sparring.Choice, sparring.Part("fitness")] = sparring.default_choice("sum")
         """The fitness whose values are shuffled."""
 
     options: Options
@@ -36,6 +35,7 @@ class Shuffled(sparring.Fitness):
     def __init__(self, options: Options) -> None:
         super().__init__(options)
         self.inner: sparring.Fitness = options.of.build()
+        self.has_objectives = self.inner.has_objectives
 
     @classmethod
     def check(cls, options: Options, mix: sparring.Mix) -> None:

@@ -7,7 +7,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 import sparring
-from sparring_plugins.generators.neural import NeuralLanguageModel
+from sparring_plugins.generators.neural import ExactLikelihood, NeuralGenerator, picked
 from sparring_plugins.layers.dropout import dropout
 from sparring_plugins.layers.products import product
 from sparring_plugins.layers.softmax import Sampler
@@ -51,37 +51,29 @@ class Network(nn.Module):
                 nn.init.normal_(parameter, std=options.init_std)
 
 
-class LSTM(NeuralLanguageModel):
+class LSTM(NeuralGenerator, ExactLikelihood):
     """An LSTM language model."""
 
     Options = LSTMOptions
     options: LSTMOptions
     network: Network
 
-    @classmethod
-    def check(cls, options: LSTMOptions, mix: sparring.Mix) -> None:
-        if options.vectors:
-            options.vectors.check()
-
     def setup(self) -> None:
         self.network = Network(self.options, self.tokenizer).to(self.device)
 
-    @torch.no_grad()
     def fit(self, data: sparring.Dataset, rng: sparring.Stream) -> None:
         initialise(self.network.embedding.weight, self.options.vectors, self.tokenizer)
         if self.options.init_std is None:
-            # Starting from the tokens' frequencies saves the first epoch or so.
-            tokens = data.encoded("train").tokens(self.tokenizer)
-            counts = tokens.ids[tokens.predicted].bincount(minlength=self.tokenizer.outputs) + 1
-            self.network.bias.copy_((counts / counts.sum()).log())
+            self.start_from_frequencies(data)
 
-    def features(self, previous: Tensor, wanted: Tensor, training: bool) -> Tensor:
+    def features(self, tokens: sparring.Tokens, context: Tensor | None, training: bool) -> Tensor:
         rate = self.options.dropout
-        x = self.network.embedding(previous)
+        x = self.network.embedding(tokens.previous)
         for layer in self.network.layers:
             x, _ = layer(dropout(x, rate, training))
-        picked = x.flatten(0, 1).index_select(0, wanted.flatten().nonzero()[:, 0])
-        features: Tensor = self.network.projection(dropout(picked, rate, training))
+        features: Tensor = self.network.projection(
+            dropout(picked(x, tokens.predicted), rate, training)
+        )
         return features
 
     def output_layer(self) -> tuple[Tensor, Tensor]:

@@ -1,7 +1,8 @@
-"""What neural language models share: a softmax over features of the prefix."""
+"""What neural generators share: a softmax over features of the prefix."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -9,18 +10,28 @@ from torch import Tensor, nn
 import sparring
 from sparring_plugins.layers.softmax import mean_cross_entropy, target_log_probs
 
-TEXTS_AT_ONCE = 256
+TEXTS_AT_ONCE = 128
 
 
-class NeuralLanguageModel(sparring.StepwiseGenerator):
+def picked(states: Tensor, wanted: Tensor) -> Tensor:
+    """`states[wanted]`, with a quicker backward pass."""
+    return states.flatten(0, 1).index_select(0, wanted.flatten().nonzero()[:, 0])
+
+
+class NeuralGenerator(sparring.StepwiseGenerator):
     """A subclass builds `network`, and gives `features`, `output_layer` and `decoder`."""
 
-    saved = ("network",)
+    saved: ClassVar[tuple[str, ...]] = ("network",)
     network: nn.Module
 
+    @classmethod
+    def check(cls, options: Any, mix: sparring.Mix) -> None:
+        if options.vectors:
+            options.vectors.check()
+
     @abstractmethod
-    def features(self, previous: Tensor, wanted: Tensor, training: bool) -> Tensor:
-        """[positions, width] what the output layer reads, where the mask `wanted` is set."""
+    def features(self, tokens: sparring.Tokens, context: Tensor | None, training: bool) -> Tensor:
+        """[positions, width] what the output layer reads, for each of `tokens.predicted`."""
 
     @abstractmethod
     def output_layer(self) -> tuple[Tensor, Tensor]:
@@ -34,16 +45,28 @@ class NeuralLanguageModel(sparring.StepwiseGenerator):
 
     def loss(self, samples: sparring.Samples, *, training: bool) -> Tensor:
         tokens = samples.tokens(self.tokenizer).to(self.device)
-        wanted = tokens.predicted
-        features = self.features(tokens.previous, wanted, training)
-        return mean_cross_entropy(features, *self.output_layer(), tokens.ids[wanted])
+        features = self.features(tokens, samples.context, training)
+        return mean_cross_entropy(features, *self.output_layer(), tokens.ids[tokens.predicted])
 
     def log_probs(self, samples: sparring.Samples, temperature: float = 1.0) -> Tensor:
         tokens = samples.tokens(self.tokenizer).to(self.device)
         wanted = tokens.predicted
-        features = self.features(tokens.previous, wanted, training=False)
+        features = self.features(tokens, samples.context, training=False)
         found = target_log_probs(features, *self.output_layer(), tokens.ids[wanted], temperature)
         return found.new_zeros(wanted.shape).masked_scatter(wanted, found)
+
+    @torch.no_grad()
+    def start_from_frequencies(self, data: sparring.Dataset) -> None:
+        """Set the output bias from the tokens' counts, which saves the first epoch or so."""
+        tokens, bias = data.encoded("train").tokens(self.tokenizer), self.output_layer()[1]
+        counts = tokens.ids[tokens.predicted].bincount(minlength=self.tokenizer.outputs) + 1
+        bias.copy_((counts / counts.sum()).log())
+
+
+class ExactLikelihood:
+    """For a generator whose `log_probs` depend on nothing but the text."""
+
+    log_probs: Callable[..., Tensor]
 
     @torch.no_grad()
     def log_likelihood(self, samples: sparring.Samples, *, temperature: float = 1.0) -> Tensor:

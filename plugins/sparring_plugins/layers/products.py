@@ -24,10 +24,14 @@ def rounded(rows: Tensor) -> Tensor:
     return F.pad(rows, (0, 0) * (rows.dim() - 1) + (0, missing)) if missing else rows
 
 
+def _worth_onednn(x: Tensor, weight: Tensor) -> bool:
+    large = x.numel() * len(weight) >= _LEAST_ONEDNN_WORK
+    return _ONEDNN and large and x.is_cpu and x.dtype == torch.float32
+
+
 def product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`x @ weight.T + bias` for a matrix `x`, with no gradient."""
-    large = x.numel() * len(weight) >= _LEAST_ONEDNN_WORK
-    if _ONEDNN and large and x.is_cpu and x.dtype == torch.float32:
+    if _worth_onednn(x, weight):
         result: Tensor = torch.ops.mkldnn._linear_pointwise(
             rounded(x), weight, bias, "none", [], ""
         )
@@ -37,18 +41,30 @@ def product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
 
 class _Linear(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         ctx.save_for_backward(x, weight)
-        return product(x, weight, bias)
+        return product(x, weight, bias).detach()  # no view, so that it may be changed in place
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        x, weight = ctx.saved_tensors
-        by_weight = product(rounded(grad).T.contiguous(), rounded(x).T)
-        return product(grad, weight.T), by_weight, grad.sum(0)
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        (x, weight), wanted = ctx.saved_tensors, ctx.needs_input_grad
+        return (
+            product(grad, weight.T) if wanted[0] else None,
+            product(rounded(grad).T.contiguous(), rounded(x).T) if wanted[1] else None,
+            grad.sum(0) if wanted[2] else None,
+        )
 
 
-def linear(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-    """`product` with a gradient."""
-    result: Tensor = _Linear.apply(x, weight, bias)  # type: ignore[no-untyped-call]
-    return result
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """`product` with a gradient, along the last axis of `x`."""
+    if not _worth_onednn(x, weight):
+        return F.linear(x, weight, bias)
+    rows: Tensor = _Linear.apply(x.reshape(-1, x.shape[-1]), weight, bias)  # type: ignore[no-untyped-call]
+    return rows.view(*x.shape[:-1], len(weight))
+
+
+class Linear(torch.nn.Linear):
+    """torch's layer, through `linear`."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        return linear(input, self.weight, self.bias)

@@ -24,7 +24,7 @@ def _rows_at_once(weight: Tensor) -> int:
     return int(2 ** round(math.log2(max(LOGITS_AT_ONCE[weight.device.type] / outputs, 2 * width))))
 
 
-def _pick(masses: Tensor, uniform: Tensor) -> Tensor:
+def pick(masses: Tensor, uniform: Tensor) -> Tensor:
     """[rows, 1] a column for each row, in proportion to `masses`. One of mass 0 is never picked."""
     cumulative = masses.cumsum(1)
     return torch.searchsorted(cumulative, cumulative[:, -1:] * (1 - uniform))
@@ -56,10 +56,10 @@ class Sampler:
             masses = (
                 logits.sub_(logits.amax(1, keepdim=True)).exp2_().view(len(rows), -1, self.block)
             )
-            block = _pick(masses.sum(2), first)
+            block = pick(masses.sum(2), first)
             blocks.append(block)
             insides.append(masses.gather(1, block[:, :, None].expand(-1, 1, self.block))[:, 0])
-        ids = torch.cat(blocks) * self.block + _pick(torch.cat(insides), uniform[:, 1:])
+        ids = torch.cat(blocks) * self.block + pick(torch.cat(insides), uniform[:, 1:])
         return ids[:, 0].clamp_(max=self.outputs - 1)
 
 

@@ -1,28 +1,33 @@
 """TF-IDF vectors of words in any script, saved as plain arrays."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import sparring
-from sparring_plugins.tokenizers.word import GLUE, split_words
+from sparring_plugins.tokenizers.word import split_words, terms
 
 
-def _terms(text: str) -> list[str]:
-    tokens = (token.strip(GLUE) for token in split_words(text.lower()))
-    return [token for token in tokens if token[0].isalnum()]
+def content_words(text: str) -> list[str]:
+    """Words other than English ones such as "the"."""
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+    return [term for term in terms(text) if term not in ENGLISH_STOP_WORDS]
+
+
+def tokens_and_pairs(text: str) -> list[str]:
+    """Words and punctuation marks, alone and in pairs."""
+    tokens = split_words(text.lower())
+    return tokens + list(map(" ".join, pairwise(tokens)))
 
 
 class Tfidf:
-    """Turns texts into unit vectors. A text with no known word becomes all zeros."""
+    """Turns texts into unit vectors. A text with no known term becomes all zeros."""
 
-    def __init__(self, features: int, skip_stop_words: bool) -> None:
-        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
+    def __init__(self, analyser: Callable[[str], list[str]], features: int, **options: Any) -> None:
+        from sklearn.feature_extraction.text import TfidfVectorizer
 
-        skipped = ENGLISH_STOP_WORDS if skip_stop_words else frozenset()
-        self._vectorizer = TfidfVectorizer(
-            analyzer=lambda text: [term for term in _terms(text) if term not in skipped],
-            max_features=features,
-        )
+        self._vectorizer = TfidfVectorizer(analyzer=analyser, max_features=features, **options)
 
     def fit(self, texts: Sequence[str]) -> Any:
         try:

@@ -87,23 +87,38 @@ class VectorFile(sparring.InputFile):
             raise sparring.UsageError(f"{path} cannot be read, or is damaged: {error}") from error
 
 
-@torch.no_grad()
-def initialise(embeddings: Tensor, file: VectorFile | None, tokenizer: sparring.Tokenizer) -> None:
-    """Set each token's row from its vector, or from that of its lower-case form.
-
-    Shorter vectors fill the leading columns. Longer ones keep their principal components.
-    """
-    if file is None:
-        return
+def token_vectors(file: VectorFile, tokenizer: sparring.Tokenizer) -> dict[int, np.ndarray]:
+    """By id, each token's vector or that of its lower-case form, where the file has one."""
     spelled = {i: tokenizer.spell([i]) for i in range(tokenizer.outputs)}
     words = {i: tokenizer.plain(tokens[0]) for i, tokens in spelled.items() if tokens}
     vectors = file.read({form for word in words.values() for form in (word, word.lower())})
     forms = {i: word if word in vectors else word.lower() for i, word in words.items()}
-    rows = [i for i, form in forms.items() if form in vectors]
-    if not rows:
+    found = {i: vectors[form] for i, form in forms.items() if form in vectors}
+    if not found:
         raise sparring.UsageError(f"{file.path} has no vector for any word of this corpus.")
-    table = torch.from_numpy(np.stack([vectors[forms[i]] for i in rows]))
+    return found
+
+
+@torch.no_grad()
+def initialise(
+    embeddings: Tensor,
+    file: VectorFile | None,
+    tokenizer: sparring.Tokenizer,
+    *,
+    rescale: bool = False,
+) -> None:
+    """Set each token's row from its vector.
+
+    Shorter vectors fill the leading columns. Longer ones keep their principal components. With
+    `rescale`, they take the spread that the embeddings had, for a network that depends on it.
+    """
+    if file is None:
+        return
+    vectors = token_vectors(file, tokenizer)
+    rows, table = list(vectors), torch.from_numpy(np.stack(list(vectors.values())))
     if table.shape[1] > embeddings.shape[1]:
         table = table - table.mean(0)
         table = table @ torch.linalg.svd(table, full_matrices=False).Vh[: embeddings.shape[1]].T
+    if rescale:
+        table = table * (float(embeddings.std()) / float(table.square().mean().sqrt()))
     embeddings[rows, : table.shape[1]] = table.to(embeddings)

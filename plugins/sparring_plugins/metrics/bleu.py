@@ -15,8 +15,10 @@ class BleuOptions(sparring.Options):
     """A figure is given for each of these longest n-grams."""
 
 
-def _means(name: str, scores: NDArray[np.float64], orders: list[int]) -> dict[str, float]:
-    return {f"{name}_{n}": float(scores[:, n - 1].mean()) for n in orders}
+def _means(
+    name: str, scores: NDArray[np.float64], orders: list[int]
+) -> dict[str, sparring.Estimate]:
+    return {f"{name}_{n}": sparring.Estimate.mean_of(scores[:, n - 1]) for n in orders}
 
 
 class Bleu(sparring.Metric):
@@ -26,7 +28,7 @@ class Bleu(sparring.Metric):
     by_default = True
     uses_held_out = True
 
-    def measure(self, evidence: sparring.Evidence) -> dict[str, float]:
+    def measure(self, evidence: sparring.Evidence) -> dict[str, sparring.Estimate]:
         data, split, longest = evidence.data, evidence.split, max(self.options.orders)
         table = data.derived(
             ("n-grams", split, longest),
@@ -50,6 +52,7 @@ class SelfBleu(sparring.Metric):
         texts, orders = tokenised(evidence.samples, evidence.data.tokenizer), self.options.orders
         if len(texts) < 2:
             return {}
-        return _means(
-            "self_bleu", NgramTable(texts, max(orders)).bleu(texts, among_references=True), orders
-        )
+        scores = NgramTable(texts, max(orders)).bleu(texts, among_references=True)
+        # A text is also the others' reference, which can double the error of the mean.
+        means = _means("self_bleu", scores, orders).items()
+        return {name: sparring.Estimate(each, 2 * each.error) for name, each in means}

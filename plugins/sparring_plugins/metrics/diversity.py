@@ -1,7 +1,10 @@
 """Whether the samples repeat one another or the training texts."""
 
+from collections.abc import Sequence
 from itertools import chain
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import PositiveInt
 
 import sparring
@@ -33,17 +36,34 @@ def _essence(text: str) -> str:
     return "".join(text.casefold().split())
 
 
+def copied(texts: Sequence[str], data: sparring.Dataset) -> NDArray[np.bool_]:
+    """Whether each text is a training text, whole or as the generator would write it."""
+
+    def training_texts() -> set[int]:
+        written = data.rewritten("train").tokens(data.tokenizer).each_row()
+        forms = chain(
+            (each.text for each in data.corpus.train), map(data.tokenizer.decode, written)
+        )
+        return {hash(_essence(text)) for text in forms}
+
+    known = data.derived("training texts", training_texts)
+    return np.array([hash(_essence(text)) in known for text in texts])
+
+
 class Novelty(sparring.Metric):
     """The share of samples that are not copies of a training text, case and spacing aside."""
 
     by_default = True
 
     def measure(self, evidence: sparring.Evidence) -> dict[str, float]:
-        data = evidence.data
+        return {
+            "novelty": sparring.Estimate.mean_of(~copied(evidence.samples.texts, evidence.data))
+        }
 
-        def training_texts() -> set[int]:
-            forms = chain(data.whole("train").texts, data.rewritten("train").texts)
-            return {hash(_essence(text)) for text in forms}
 
-        known, texts = data.derived("training texts", training_texts), evidence.samples.texts
-        return {"novelty": sum(hash(_essence(text)) not in known for text in texts) / len(texts)}
+class Length(sparring.Metric):
+    """The mean number of tokens in a sample. Many critics like long texts."""
+
+    def measure(self, evidence: sparring.Evidence) -> dict[str, float]:
+        lengths = [len(evidence.data.tokenizer.split(text)) for text in evidence.samples.texts]
+        return {"length": sparring.Estimate.mean_of(np.array(lengths))}

@@ -31,4 +31,7 @@ class OracleNLL(sparring.Metric):
         source = evidence.data.source
         assert isinstance(source, KnownDistribution)
         totals, lengths = source.true_log_likelihood(evidence.samples)
-        return {"oracle_nll": float(-totals.sum() / lengths.sum())}
+        each = sparring.Estimate.mean_of((totals / lengths.cpu().clamp(min=1)).numpy())
+        return {
+            "oracle_nll": sparring.Estimate(-float(totals.sum()) / int(lengths.sum()), each.error)
+        }

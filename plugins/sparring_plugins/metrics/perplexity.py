@@ -22,9 +22,10 @@ class Perplexity(sparring.Metric):
         mix.require("generators", sparring.Likelihood)
 
     def measure(self, evidence: sparring.Evidence) -> dict[str, float]:
-        texts = evidence.data.encoded(evidence.split)
-        totals = -evidence.generator.log_likelihood(texts, temperature=evidence.temperature)
-        counts = texts.tokens(evidence.data.tokenizer).predicted.sum(1)
+        data = evidence.data.lessons
+        texts = data.encoded(evidence.split)
+        totals = -evidence.generator.base.log_likelihood(texts, temperature=evidence.temperature)
+        counts = texts.tokens(data.tokenizer).predicted.sum(1)
         nll = totals.sum() / counts.sum()
         figures = {"perplexity": float(nll.exp()), "nll": float(nll)}
         if self.options.per_sentence:

@@ -4,7 +4,7 @@ from deap import tools
 
 import sparring
 from sparring import Genome
-from sparring_plugins.operators.editing import with_sentence
+from sparring_plugins.operators.editing import tokens_of, with_tokens
 
 
 class Sentences(sparring.Crossover):
@@ -20,18 +20,36 @@ class Sentences(sparring.Crossover):
         return tuple(child)
 
 
-class Splice(sparring.Crossover):
-    """Crossover: a sentence goes on as one of the other parent's does, from a token they share."""
+class SentenceCrossover(sparring.Crossover):
+    """Combines one sentence of each parent, and keeps the first parent's others."""
+
+    def combine(self, ours: list[str], theirs: list[str], rng: sparring.Stream) -> list[str] | None:
+        raise NotImplementedError
 
     def cross(self, first: Genome, second: Genome, rng: sparring.Stream) -> Genome | None:
-        index = rng.python.randrange(len(first))
-        head = self.tokenizer.split(first[index].strip())
-        tail = self.tokenizer.split(rng.python.choice(second).strip())
-        places = {token: place for place, token in enumerate(tail[:-1])}
-        joints = [place for place, token in enumerate(head) if place and token in places]
+        index, other = rng.python.randrange(len(first)), rng.python.randrange(len(second))
+        tokens = self.combine(
+            tokens_of(first, index, self.tokenizer), tokens_of(second, other, self.tokenizer), rng
+        )
+        return with_tokens(first, index, tokens, self.tokenizer) if tokens else None
+
+
+class Splice(SentenceCrossover):
+    """Crossover: a sentence goes on as one of the other parent's does, from a token they share."""
+
+    def combine(self, ours: list[str], theirs: list[str], rng: sparring.Stream) -> list[str] | None:
+        places = {token: place for place, token in enumerate(theirs[:-1])}
+        joints = [place for place, token in enumerate(ours) if place and token in places]
         if not joints:
             return None
         joint = rng.python.choice(joints)
-        return with_sentence(
-            first, index, self.tokenizer.join(head[:joint] + tail[places[head[joint]] :])
-        )
+        return ours[:joint] + theirs[places[ours[joint]] :]
+
+
+class Tokens(SentenceCrossover):
+    """Crossover: a run of a sentence's tokens comes from the same places in the other parent's."""
+
+    def combine(self, ours: list[str], theirs: list[str], rng: sparring.Stream) -> list[str] | None:
+        if min(len(ours), len(theirs)) < 2:
+            return None
+        return list(tools.cxTwoPoint(ours, theirs)[0])

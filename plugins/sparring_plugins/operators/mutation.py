@@ -1,40 +1,100 @@
-"""Ways to change a child."""
+"""Mutations that bring in new text."""
 
 from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 import sparring
 from sparring import Genome
-from sparring_plugins.operators.editing import with_sentence
+from sparring_plugins.operators.editing import tokens_of, with_sentence, with_tokens
+
+Parents = Sequence[tuple[Genome, Genome]]
+LONGEST_SPAN = 4
 
 
 class Resample(sparring.Mutation):
-    """Mutation: the generator rewrites a sentence from a random point on."""
+    """Mutation: the generator rewrites a sentence, or a part of one."""
 
-    needs = (sparring.Continues,)
+    class Options(sparring.Options):
+        part: Literal["sentence", "ending", "span"] | None = None
+        """All of it, all from a random point on, or up to four tokens inside it. By default the
+        ending of a lone sentence, and otherwise a whole one."""
+
+    @classmethod
+    def check(cls, options: Options, mix: sparring.Mix) -> None:
+        if options.part in ("ending", "span"):
+            mix.require("generators", sparring.Continues)
 
     def mutate(
-        self, children: Sequence[Genome], partners: Sequence[Genome], rng: sparring.Stream
+        self, children: Sequence[Genome], parents: Parents, rng: sparring.Stream
     ) -> list[Genome]:
-        tokenizer = self.generator.tokenizer
-        places = [rng.python.randrange(len(child)) for child in children]
-        sentences = sparring.Samples(
-            [c[place].strip() for c, place in zip(children, places, strict=True)]
-        )
-        keep = [
-            rng.python.randrange(max(n, 1)) for n in sentences.tokens(tokenizer).lengths.tolist()
+        tokenizer, chance, part = self.tokenizer, rng.python, self.options.part
+        places = [chance.randrange(len(child)) for child in children]
+        if part == "sentence" or not isinstance(self.generator, sparring.Continues):
+            texts = self.generator.sample(len(children), rng).texts
+        else:
+            old = sparring.Samples([c[p].strip() for c, p in zip(children, places, strict=True)])
+            keep = [
+                chance.randrange(max(length, 1)) if part or len(child) == 1 else 0
+                for length, child in zip(
+                    old.tokens(tokenizer).lengths.tolist(), children, strict=True
+                )
+            ]
+            written = self.generator.complete(old, range(len(old)), keep, rng).tokens(tokenizer)
+            texts = []
+            for text, kept, ids in zip(old.texts, keep, written.rows(), strict=True):
+                # The kept tokens come from the text, since its ids have lost any unknown words.
+                before = tokenizer.split(text) if kept or part == "span" else []
+                new = tokenizer.spell(ids[kept:])
+                if part == "span":
+                    size = chance.randint(1, LONGEST_SPAN)
+                    new = new[:size] + before[kept + size :]
+                texts.append(tokenizer.join(before[:kept] + new))
+        return [
+            with_sentence(
+                child, place, text if len(child) == 1 else sparring.split_sentences(text)[0]
+            )
+            for child, place, text in zip(children, places, texts, strict=True)
         ]
-        written = (
-            self.generator.complete(sentences, range(len(children)), keep, rng)
-            .tokens(tokenizer)
-            .rows()
-        )
+
+
+class Borrow(sparring.Mutation):
+    """Mutation: a sentence of a real training text takes the place of one."""
+
+    def mutate(
+        self, children: Sequence[Genome], parents: Parents, rng: sparring.Stream
+    ) -> list[Genome]:
+        real, chance = self.data.corpus.train, rng.python
+        return [
+            with_sentence(
+                child,
+                chance.randrange(len(child)),
+                chance.choice(sparring.split_sentences(chance.choice(real).text)),
+            )
+            for child in children
+        ]
+
+
+class PartnerWord(sparring.Mutation):
+    """Mutation, from Kavi's paper: a word gives way to the one in its place in the other parent."""
+
+    class Options(sparring.Options):
+        rate: Annotated[float, Field(ge=0, le=1)] = 0.1
+        """The chance that each sentence has one word changed."""
+
+    def mutate(
+        self, children: Sequence[Genome], parents: Parents, rng: sparring.Stream
+    ) -> list[Genome]:
         mutated = []
-        for child, place, old, kept, ids in zip(
-            children, places, sentences.texts, keep, written, strict=True
-        ):
-            # The kept tokens come from the text, since its ids have lost any unknown words.
-            text = tokenizer.join(tokenizer.split(old)[:kept] + tokenizer.spell(ids[kept:]))
-            if place < len(child) - 1:
-                text = sparring.split_sentences(text)[0]
-            mutated.append(with_sentence(child, place, text) if text.strip() else child)
+        for child, (first, second) in zip(children, parents, strict=True):
+            for index in reversed(range(min(len(child), len(first), len(second)))):
+                if rng.python.random() < self.options.rate:
+                    partner = first if child[index] == second[index] else second
+                    ours, theirs = (tokens_of(g, index, self.tokenizer) for g in (child, partner))
+                    if ours and theirs:
+                        place = rng.python.randrange(min(len(ours), len(theirs)))
+                        ours[place] = theirs[place]
+                        child = with_tokens(child, index, ours, self.tokenizer)
+            mutated.append(child)
         return mutated

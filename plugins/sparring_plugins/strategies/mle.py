@@ -46,7 +46,8 @@ class MLE(sparring.Strategy):
             mix.require("generators", sparring.Trainable)
 
     def setup(self) -> None:
-        self.texts = self.stage.data.encoded("train")
+        self.generator, self.data = self.generator.base, self.stage.data.lessons
+        self.texts = self.data.encoded("train")
         self.batches = math.ceil(len(self.texts) / self.stage.batch_size)
         self.counts = isinstance(self.generator, sparring.Counts)
         self.optimiser = None if self.counts else self._adamw()
@@ -76,8 +77,10 @@ class MLE(sparring.Strategy):
         if not due and stage.step + 1 != stage.steps:
             return {}
         figures = {"loss": float(np.mean(self.losses)), "valid_loss": self.validate()}
-        self.losses = []
-        return figures | {"epoch": (stage.step + 1) / self.batches}
+        self.losses, moment = [], {"epoch": (stage.step + 1) / self.batches}
+        if isinstance(self.generator, sparring.Exhibits):
+            stage.record("exhibits", (moment | each for each in self.generator.exhibits()))
+        return figures | moment
 
     @property
     def done(self) -> bool:
@@ -101,7 +104,7 @@ class MLE(sparring.Strategy):
     @torch.no_grad()
     def validate(self) -> float:
         """The validation loss. Under `keep: best`, the weights are kept if it is the lowest yet."""
-        texts, total, tokens = self.stage.data.encoded("valid"), 0.0, 0
+        texts, total, tokens = self.data.encoded("valid"), 0.0, 0
         for rows in texts.by_length(4 * self.stage.batch_size):
             batch = texts.take(rows)
             count = int(batch.tokens(self.generator.tokenizer).predicted.sum())

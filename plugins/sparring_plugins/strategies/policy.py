@@ -1,4 +1,4 @@
-"""What REINFORCE and MaLiGAN share: raising a weighted sum of token log-probabilities."""
+"""What strategies that follow the critics by gradient share: an optimiser and its rate."""
 
 from typing import ClassVar
 
@@ -19,7 +19,9 @@ class PolicyOptions(sparring.Options):
 
 
 class PolicyGradient(sparring.Strategy):
-    needs = (sparring.Policy,)
+    needs: ClassVar[tuple[type, ...]] = (sparring.Policy,)
+    pace = 1
+    """The default learning rate, as a multiple of the generator's rate for rewards."""
     saved: ClassVar[tuple[str, ...]] = ("optimiser",)
     options: PolicyOptions
 
@@ -27,7 +29,7 @@ class PolicyGradient(sparring.Strategy):
         self.optimiser = self.adam()
 
     def adam(self) -> torch.optim.Optimizer:
-        rate = self.options.lr or self.generator.reward_learning_rate()
+        rate = self.options.lr or self.pace * self.generator.reward_learning_rate()
         return torch.optim.Adam(self.generator.parameters(), rate, fused=True)
 
     def descend(self, loss: Tensor) -> None:

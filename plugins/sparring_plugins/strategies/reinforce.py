@@ -47,10 +47,10 @@ class Reinforce(PolicyGradient):
     def setup(self) -> None:
         super().setup()
         self.mle_optimiser = self.adam()
-        tokenizer = self.generator.tokenizer
-        self.reference = (
-            copy.deepcopy(self.generator, {id(tokenizer): tokenizer}) if self.options.kl else None
-        )
+        shared = {
+            id(each.tokenizer): each.tokenizer for each in (self.generator, self.generator.base)
+        }
+        self.reference = copy.deepcopy(self.generator, shared) if self.options.kl else None
 
     def step(self, rng: sparring.Stream) -> Mapping[str, float]:
         generator, options, size = self.generator, self.options, self.stage.batch_size
@@ -75,9 +75,8 @@ class Reinforce(PolicyGradient):
         self.descend(-(rewards.to(log_probs) * log_probs).sum() / size)
 
         for _ in range(options.mle_steps):
-            loss = generator.loss(
-                self.stage.data.encoded("train").draw(size, rng.numpy), training=True
-            )
+            real = self.stage.data.lessons.encoded("train").draw(size, rng.numpy)
+            loss = generator.base.loss(real, training=True)
             figures["mle_loss"] = sparring.descend(self.mle_optimiser, loss, options.clip)
         return figures
 

@@ -1,5 +1,6 @@
 """Words and punctuation in any script, with their spacing kept."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
@@ -14,6 +15,8 @@ GLUE = "\t"
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
 _LETTERS = rf"[[\p{{L}}\p{{M}}\p{{N}}_\u200c\u200d]--[{_UNSPACED}]]+"
 _PIECE = regex.compile(rf"(?V1)(<unk>|{_LETTERS}(?:(?:['’-]|(?<=\d)[.,:](?=\d)){_LETTERS})*)|(\X)")
+
+_ENGLISH = re.compile(r"[A-Za-z]+|[?.!,]")
 
 
 @lru_cache(maxsize=2**16)
@@ -38,14 +41,30 @@ def split_words(text: str) -> list[str]:
     ]
 
 
+@lru_cache(maxsize=2**16)
+def _terms(chunk: str) -> tuple[str, ...]:
+    tokens = (token.strip(GLUE) for token in _pieces(chunk))
+    return tuple(token for token in tokens if token[0].isalnum())
+
+
+def terms(text: str) -> list[str]:
+    """A text's words in lower case, without punctuation."""
+    chunks = unicodedata.normalize("NFC", text).lower().split()
+    return [term for chunk in chunks for term in _terms(chunk)]
+
+
 class Word(sparring.VocabularyTokenizer):
     """Words and punctuation in any script. Text comes back spaced as it was written.
 
     Chinese, Japanese, Thai and other scripts without spaces are split into characters.
     """
 
+    class Options(sparring.VocabularyOptions):
+        letters_only: bool = False
+        """Keep only a to z and the marks ? . ! and the comma, as the FNet paper does."""
+
     def split(self, text: str) -> list[str]:
-        return split_words(text)
+        return _ENGLISH.findall(text) if self.options.letters_only else split_words(text)
 
     def join(self, tokens: Sequence[str]) -> str:
         return " ".join(tokens).replace(f"{GLUE} ", GLUE).replace(f" {GLUE}", "").replace(GLUE, "")

@@ -41,7 +41,8 @@ def source(name, content, **options):
         ("cased.csv", CSV.replace("set,essay body,score", " Set,Essay_Body ,SCORE")),
         (
             "euro.csv",
-            'set;essay body;score\na;"She said ""café, please"".";1,5\nb;"It’s naïve; très naïve.";2',
+            'set;essay body;score\na;"She said ""café, please"".";1,5\n'
+            'b;"It’s naïve; très naïve.";2',
         ),
     ],
 )

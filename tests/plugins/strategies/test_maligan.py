@@ -8,7 +8,7 @@ from toys import enumerable, judge_of, stage_of
 
 
 def spy(generator):
-    """Records each batch whose log-probabilities are taken, and each text's weight in the update."""
+    """Records each batch whose log-probabilities are taken and each text's weight in the update."""
     calls, original = [], generator.log_probs
 
     def log_probs(samples):

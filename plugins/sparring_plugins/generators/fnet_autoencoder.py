@@ -1,0 +1,160 @@
+"""Mandal and Mahto's FNet autoencoder."""
+
+from typing import Annotated, Any
+
+import numpy as np
+import torch
+from pydantic import Field, PositiveInt
+from torch import Tensor, nn
+
+import sparring
+from sparring_plugins.generators.neural import NeuralGenerator, picked
+from sparring_plugins.layers.blocks import EPSILON, Attention, Block, Embeddings
+from sparring_plugins.layers.dropout import dropout
+from sparring_plugins.layers.encoder import TextEncoder, framed
+from sparring_plugins.layers.fourier import Axes
+from sparring_plugins.layers.products import linear
+from sparring_plugins.layers.softmax import Sampler, mean_cross_entropy
+from sparring_plugins.layers.vectors import VectorFile, initialise
+
+MOST_SEEDS = 2000
+GREEDY = 1e-6
+
+
+class AutoencoderOptions(sparring.Options):
+    embedding: PositiveInt = 128
+    """The width of the network."""
+    feed_forward: PositiveInt = 64
+    """The width inside each feed-forward layer, which the paper calls the latent dimension."""
+    heads: PositiveInt = 8
+    """How many heads each of the decoder's two attention layers has."""
+    head_size: PositiveInt = 16
+    """The width of each head. The paper has 128."""
+    axes: Axes = "sequence"
+    """Transform along the `sequence`, as the paper says, or along `both` axes, as its code does."""
+    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    """Before the output layer, when learning from real texts. The paper has 0.5."""
+    tied: bool = True
+    """One table of token vectors for encoder, decoder and output. The paper has three."""
+    vectors: VectorFile | None = None
+    """GloVe or word2vec text vectors to start the embeddings from."""
+    watch: list[str] = []
+    """Seed texts whose greedy output goes to exhibits.jsonl after each epoch of `mle`."""
+
+
+class Network(nn.Module):
+    def __init__(self, options: AutoencoderOptions, tokenizer: sparring.Tokenizer) -> None:
+        super().__init__()
+        width, heads = options.embedding, (options.heads, options.head_size)
+        self.encoder = TextEncoder(tokenizer, options, layers=1)
+        self.embeddings = Embeddings(tokenizer.size, tokenizer.max_length + 2, width)
+        self.attention, self.norm = Attention(width, *heads), nn.LayerNorm(width, EPSILON)
+        self.cross = Attention(width, *heads)
+        self.block = Block(width, options.feed_forward, self.cross)
+        self.head = nn.Linear(width, tokenizer.size)
+        if options.tied:
+            self.head.weight = self.embeddings.tokens = self.encoder.embeddings.tokens
+
+    def forward(self, previous: Tensor, seeds: Tensor) -> Tensor:
+        x = self.embeddings(previous)
+        x = self.norm(x + self.attention(x))
+        return self.block.digest(x, self.cross(x, self.encoder(seeds)))
+
+
+class FNetAutoencoder(NeuralGenerator):
+    """An FNet encoder and an attention decoder that rewrite a seed text. It is no language model.
+
+    A prompt is taken as the seed text. Without one, seeds come from a saved pool of training texts
+    that discriminators never get as real.
+    """
+
+    Options = AutoencoderOptions
+    network: Network
+    saved = ("network", "pool")
+    needs_seeds = True
+    rows_at_once = 256
+
+    def setup(self) -> None:
+        self.network = Network(self.options, self.tokenizer).to(self.device)
+
+    def fit(self, data: sparring.Dataset, rng: sparring.Stream) -> None:
+        for table in {self.network.encoder.embeddings.tokens, self.network.embeddings.tokens}:
+            initialise(table, self.options.vectors, self.tokenizer, rescale=True)
+        self.pool = framed(data.seeds().draw(MOST_SEEDS, rng.numpy).tokens(self.tokenizer))
+
+    def draw_context(self, count: int, rng: sparring.Stream) -> Tensor:
+        return self.pool[rng.numpy.integers(len(self.pool), size=count)].to(self.device)
+
+    def sample(
+        self, count: int, rng: sparring.Stream, *, temperature: float = 1.0, prompt: str = ""
+    ) -> sparring.Samples:
+        if not prompt.strip():
+            return super().sample(count, rng, temperature=temperature)
+        seed = sparring.Samples([prompt]).tokens(self.tokenizer).to(self.device)
+        start, zeros = (
+            sparring.Samples(tokens=seed, context=framed(seed)),
+            np.zeros(count, np.int64),
+        )
+        return self.complete(start, zeros, zeros, rng, temperature=temperature)
+
+    def exhibits(self) -> list[dict[str, Any]]:
+        rng = sparring.Stream("exhibits")
+        return [
+            {"seed": seed, "text": self.sample(1, rng, temperature=GREEDY, prompt=seed).texts[0]}
+            for seed in self.options.watch
+        ]
+
+    def features(self, tokens: sparring.Tokens, context: Tensor | None, training: bool) -> Tensor:
+        seeds = framed(tokens) if context is None else context
+        return picked(self.network(tokens.previous, seeds), tokens.predicted)
+
+    def output_layer(self) -> tuple[Tensor, Tensor]:
+        head, outputs = self.network.head, self.tokenizer.outputs
+        return head.weight[:outputs], head.bias[:outputs]
+
+    def loss(self, samples: sparring.Samples, *, training: bool) -> Tensor:
+        states, targets = self._teacher_forced(samples)
+        states, head = dropout(states, self.options.dropout, training), self.network.head
+        return mean_cross_entropy(states, head.weight, head.bias, targets)
+
+    @torch.no_grad()
+    def reconstruct(self, samples: sparring.Samples) -> tuple[Tensor, Tensor]:
+        states, targets = self._teacher_forced(samples)
+        return linear(states, self.network.head.weight, self.network.head.bias).argmax(1), targets
+
+    def decoder(self, rows: int, context: Tensor | None, temperature: float) -> sparring.Decoder:
+        assert context is not None
+        return _Decoder(self.network, context, Sampler(*self.output_layer(), temperature))
+
+    def _teacher_forced(self, samples: sparring.Samples) -> tuple[Tensor, Tensor]:
+        """States and targets for copying texts. As in the paper, unknown words are targets too."""
+        tokens = samples.tokens(self.tokenizer).to(self.device)
+        wanted = torch.arange(tokens.ids.shape[1], device=self.device) < tokens.steps[:, None]
+        return picked(self.network(tokens.previous, framed(tokens)), wanted), tokens.ids[wanted]
+
+
+class _Decoder:
+    def __init__(self, network: Network, seeds: Tensor, sampler: Sampler) -> None:
+        self.network, self.sampler = network, sampler
+        self.memory = network.cross.remember(network.encoder(seeds))
+        self.state: Tensor | None = None
+        self.position = 0
+
+    def feed(self, ids: Tensor) -> None:
+        network = self.network
+        x = network.embeddings(ids[:, None], self.position)[:, 0]
+        attended, self.state = network.attention.advance(x, self.state)
+        x, self.position = network.norm(x + attended), self.position + 1
+        crossed = network.cross.attend(x[:, None], self.memory[:, :, :, : self.position], False)
+        self.latest = network.block.digest(x, crossed[:, 0])
+
+    def draw(self, generator: torch.Generator) -> Tensor:
+        return self.sampler(self.latest, generator)
+
+    def select(self, rows: Tensor) -> None:
+        assert self.state is not None
+        self.latest, self.state, self.memory = (
+            self.latest[rows],
+            self.state[rows],
+            self.memory[rows],
+        )

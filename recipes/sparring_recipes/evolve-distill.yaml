@@ -1,0 +1,16 @@
+# Evolution and gradients in turn: search for fitter texts, teach them to the generator, repeat.
+#
+#   sparring run evolve-distill
+#   sparring run evolve-distill --data FILE
+#
+# It takes about 2 minutes on two cores. The discriminator keeps learning throughout.
+
+extends: quickstart
+stages:
+  adversarial: null
+  evolve: null
+  loop:
+    repeat: 3
+    stages:
+      evolve: {use: genetic, steps: 8, population: 500, control: false}
+      distill: {use: distill, steps: 20}

@@ -1,0 +1,29 @@
+# Mandal and Mahto's FNet autoencoder: 4,977,808 parameters, a million C4 news stories, 50 epochs.
+#
+#   sparring run fnet-autoencoder-paper data.path='data/c4-realnewslike/c4-train.*.json.gz'
+#
+# The paper trained for 25 hours on a GPU. Without data.path this downloads the first of C4
+# realnewslike's 512 training shards, about 27,000 stories; a million are in the first 38, which
+# docs/fnet.md shows how to fetch. `fnet-autoencoder` is the short form.
+
+data:
+  use: file
+  path: c4-realnewslike/c4-train.00000-of-00512.json.gz
+  url: https://huggingface.co/datasets/allenai/c4/resolve/main/realnewslike/c4-train.00000-of-00512.json.gz
+  rows: 1000000
+  valid: 0.1
+  test: 0.1
+# With the start, end and unknown tokens, that is 10,000 ids and 150 positions.
+tokenizer: {use: word, lowercase: true, letters_only: true, vocab_size: 9997, max_length: 148}
+generator:
+  use: fnet_autoencoder
+  head_size: 128
+  dropout: 0.5
+  tied: false
+  watch:
+    - The government said on Monday that it would raise taxes next year.
+    - Shares fell sharply after the company reported a loss.
+stages:
+  pretrain: {use: mle, epochs: 50, lr: 1e-3, decay: none, weight_decay: 0, clip: null, keep: last}
+metrics: [reconstruction_accuracy, novelty]
+evaluation: {samples: 100}

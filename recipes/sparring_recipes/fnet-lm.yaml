@@ -1,0 +1,13 @@
+# A true left-to-right language model with causal Fourier mixing, on the Penn Treebank.
+#
+#   sparring run fnet-lm
+#   sparring run fnet-lm generator.mixing=triangle
+#
+# It takes about 4 minutes on two cores, and downloads the Treebank if SPARRING_DATA lacks it.
+# The FNet paper has no language model: its transform lets every position see the next token.
+
+extends: ptb-mle
+generator: fnet
+stages:
+  pretrain: {epochs: 3, batch_size: 32}
+evaluation: {samples: 1000, temperatures: []}

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from sparring.api import load as load
     from sparring.api import resume as resume
     from sparring.api import run as run
+    from sparring.cli.parameters import parameters as parameters
+    from sparring.cli.progress import ProgressDisplay as ProgressDisplay
     from sparring.cli.terminal import printable as printable
     from sparring.corpus import Corpus as Corpus
     from sparring.dataset import Dataset as Dataset
@@ -69,6 +71,7 @@ if TYPE_CHECKING:
     from sparring.options import Part as Part
     from sparring.options import as_data as as_data
     from sparring.options import default_choice as default_choice
+    from sparring.options import find as find
     from sparring.portable import rebuild as rebuild
     from sparring.recipes.mix import Mix as Mix
     from sparring.recipes.recipe import Recipe as Recipe
@@ -100,7 +103,7 @@ _EXPORTS = {
     "interfaces.strategy": "Stage Strategy descend",
     "interfaces.tokenizer": "Tokenizer VocabularyOptions VocabularyTokenizer",
     "judge": "Judge",
-    "options": "Choice CriticNames FolderOrName Options Part as_data default_choice",
+    "options": "Choice CriticNames FolderOrName Options Part as_data default_choice find",
     "recipes.mix": "Mix",
     "recipes.recipe": "Recipe",
     "samples": "Samples Tokens",
@@ -112,6 +115,8 @@ _EXPORTS = {
     "registry": "Registry",
     "lineage": "lineage",
     "cli.terminal": "printable",
+    "cli.parameters": "parameters",
+    "cli.progress": "ProgressDisplay",
 }
 _MODULES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 

@@ -165,6 +165,7 @@ class Engine:
             batch_size=settings.batch_size,
             steps=min(limits, default=None),
             follows_search=any(each["searched"] for each in list(self.finished.values())[-1:]),
+            interrupt=self.signals.simulate,
             record=lambda log, rows: journal.record(log, plan.name, rows),
         )
         stage.warn = lambda kind, message: journal.warn(plan.name, stage.step, kind, message)

@@ -67,6 +67,7 @@ class Library:
         return {
             "texts": sum(len(whole[split]) for split in SPLITS) + sum(whole.dropped.values()),
             "checksum": whole.checksum,
+            "groups": len(whole.groups),
             "group": self.group,
             "sentences": self.sentences,
             "splits": {s: len(data.corpus[s]) for s in SPLITS} if self.sentences else sizes,

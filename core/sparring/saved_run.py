@@ -172,12 +172,18 @@ class Run:
 
     def _read(self, checkpoint: Checkpoint, part: str) -> dict[str, Any]:
         try:
-            return dict(checkpoint.read(part))
+            found = dict(checkpoint.read(part))
         except RunError:
             if checkpoint.path.exists():
                 raise
             # A run in progress has just replaced its latest step.
             return self._read(self._checkpoint(checkpoint.stage), part)
+        # recipe.yaml has the last word on where a model's folder is, so that one can be moved.
+        role, _, name = part.partition("-")
+        chosen = self.recipe_data()["critics"][name] if name else self.recipe_data()[role]
+        return found | {
+            "choice": {key: chosen.get(key, old) for key, old in found["choice"].items()}
+        }
 
     def _seat(self, checkpoint: Checkpoint, name: str, node: Node) -> Seat:
         if (checkpoint, name, "critic") not in self._models:

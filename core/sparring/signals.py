@@ -38,6 +38,10 @@ class Signals:
         if self.received is not None:
             raise Interrupted(self.received)
 
+    def simulate(self) -> None:
+        """Act as on Ctrl-C. This works in any thread."""
+        self._handle(signal.SIGINT, None)
+
     def _handle(self, number: int, frame: FrameType | None) -> None:
         if not self._deferring or self.received is not None:
             raise Interrupted(number)

@@ -89,7 +89,7 @@ def sparring_strategies() -> dict[str, Any]:
         maligan="maligan.MaLiGAN",
         mle="mle.MLE",
         reinforce="reinforce.Reinforce",
-    )
+    ) | _classes("audit", explain="explain.Explain", probes="probes.Probes")
 
 
 @sparring.hookimpl
@@ -130,3 +130,21 @@ def sparring_metrics() -> dict[str, Any]:
         reconstruction_accuracy="latent.ReconstructionAccuracy",
         self_bleu="bleu.SelfBleu",
     )
+
+
+@sparring.hookimpl
+def sparring_observers() -> dict[str, Any]:
+    return _classes(
+        "report",
+        alarms="alarms.Alarms",
+        report="observer.Report",
+        tensorboard="tensorboard.TensorBoard",
+    ) | _classes("audit", faults="faults.Faults")
+
+
+@sparring.hookimpl
+def sparring_commands() -> dict[str, Any]:
+    commands = _classes("generators", interpolate="interpolate.interpolate")
+    for name in ("report", "sweep", "audit"):
+        commands |= _classes(name, **{name: f"command.{name}"})
+    return commands

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from sparring.cli import catalogue, check, run, sample, score
+from sparring.cli import catalogue, check, new, run, sample, score
 from sparring.cli.terminal import printable
 from sparring.errors import SparringError
 from sparring.registry import Registry
@@ -45,6 +45,8 @@ class Commands(click.Group):
         check.check,
         catalogue.list_,
         catalogue.show,
+        new.new,
+        new.schema,
     ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )

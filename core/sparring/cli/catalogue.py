@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from sparring.cli import parameters
+from sparring.cli.parameters import parameters
 from sparring.errors import UsageError, suggest
 from sparring.hooks import KINDS
 from sparring.registry import Entry, Registry

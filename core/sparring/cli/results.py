@@ -26,6 +26,11 @@ def print_results(run: Run) -> None:
             cut = len(text) > LONGEST_TEXT_SHOWN
             click.echo(f"  {text[:LONGEST_TEXT_SHOWN]}{' [...]' if cut else ''}")
 
+    for name, critic in summary["critics"].items():
+        if critic.get("qwk") is not None:
+            test = f", {critic['test/qwk']:.3f} on test texts" if critic.get("test/qwk") else ""
+            click.echo(f"\nMean QWK of {name}: {critic['qwk']:.3f} on validation texts{test}")
+
     names = list(stages)
     for start in range(0, len(names), STAGES_IN_A_TABLE):
         shown = {name: stages[name] for name in names[start : start + STAGES_IN_A_TABLE]}
@@ -43,5 +48,9 @@ def print_results(run: Run) -> None:
             table.add_row(key, *(f"{each[key]:,.0f}" for each in shown.values()))
         Console(markup=False, emoji=False, highlight=False).print(table)
 
+    for sentence in summary.get("verdict", []):
+        click.echo(printable(sentence))
+    if (page := run.path / "report.html").exists():
+        click.echo(f"\nReport: {page}")
     command = f"sparring sample {shlex.quote(str(run.path))} {plugin_flags(summary['plugins'])}"
     click.echo(f"More texts: {command.strip()}\nRun folder: {run.path}")

@@ -3,7 +3,7 @@
 import click
 
 import sparring
-from sparring.cli import parameters
+from sparring.cli.parameters import parameters
 
 
 @click.command()

@@ -2,7 +2,7 @@
 
 import click
 
-from sparring.cli import parameters
+from sparring.cli.parameters import parameters
 from sparring.cli.terminal import open_run, print_json, printable
 
 

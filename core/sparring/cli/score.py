@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from sparring.cli import parameters
+from sparring.cli.parameters import parameters
 from sparring.cli.terminal import open_run, print_json
 
 

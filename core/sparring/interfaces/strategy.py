@@ -46,6 +46,8 @@ class Stage:
     """`record(name, rows)` adds lines to the run's `name.jsonl`. Resuming doubles none."""
     warn: Callable[[str, str], None] = _ignore
     """`warn(kind, message)` raises an alarm: it is shown at once, and kept for the report."""
+    interrupt: Callable[[], None] = _ignore
+    """Save and stop after this step, as Ctrl-C would."""
     follows_search: bool = False
     """Whether `population` comes from the stage just before, so the generator is as it was."""
     strategy: Strategy | None = None
@@ -73,6 +75,8 @@ class Strategy(Component, ABC):
     """Whether it asks the judge. Only then do discriminators learn between its steps."""
     searches: ClassVar[bool] = False
     """Whether it ends with a `population`, and leaves the generator as it is."""
+    under_constant_reward: ClassVar[Mapping[str, Any]] = {}
+    """The options that a sweep's constant-reward control must change, such as a baseline."""
     default_limit: ClassVar[Mapping[str, int]] = {"steps": 100}
     """The stage's `steps` or `epochs` when a recipe gives no limit."""
 

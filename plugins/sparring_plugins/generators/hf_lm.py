@@ -137,8 +137,8 @@ class _Decoder:
 
     def feed(self, ids: Tensor) -> None:
         network = self.generator.model.network
-        output = network(input_ids=ids[:, None], past_key_values=self.cache, use_cache=True)
-        self.cache, self.logits = output.past_key_values, output.logits[:, -1]
+        output = network(input_ids=ids[:, None], cache=self.cache, use_cache=True)
+        self.cache, self.logits = output.cache, output.logits[:, -1]
         self.length += 1
 
     def draw(self, generator: torch.Generator) -> Tensor:

@@ -27,7 +27,13 @@ class Perplexity(sparring.Metric):
         totals = -evidence.generator.base.log_likelihood(texts, temperature=evidence.temperature)
         counts = texts.tokens(data.tokenizer).predicted.sum(1)
         nll = totals.sum() / counts.sum()
-        figures = {"perplexity": float(nll.exp()), "nll": float(nll)}
+        error = sparring.Estimate.mean_of(
+            ((totals - nll * counts) / counts.double().mean()).numpy()
+        ).error
+        figures: dict[str, float] = {
+            "perplexity": float(nll.exp()),
+            "nll": sparring.Estimate(float(nll), error),
+        }
         if self.options.per_sentence:
             figures["sentence_perplexity"] = float((totals / counts)[counts > 0].exp().mean())
         return figures

@@ -48,7 +48,7 @@ class Generational(sparring.Survival):
 
 
 class Crowding(sparring.Survival):
-    """Survival: a child replaces the text that it is a near copy of, or else the worst, if fitter.
+    """Survival: a child replaces the best text that it resembles, or else the worst, if fitter.
 
     Fitness never falls, and the population does not fill with variants of its best text.
     """
@@ -76,15 +76,15 @@ class Crowding(sparring.Survival):
                     heapq.heappop(worst_first)
                 if each.value <= worst_first[0][0]:
                     continue
-                latest = (islice(reversed(holders[f]), HOLDERS_CONSULTED) for f in features[row])
+                fittest = (islice(holders[f], HOLDERS_CONSULTED) for f in features[row])
                 shared, limit = (
-                    Counter(chain(*latest)),
+                    Counter(chain(*fittest)),
                     self.options.max_overlap * len(features[row]),
                 )
                 rivals = [other for other, count in shared.items() if count > limit]
                 if any(everyone[other].value >= each.value for other in rivals):
                     continue
-                loser = max(rivals, key=shared.__getitem__, default=worst_first[0][1])
+                loser = max(rivals, key=lambda r: everyone[r].value, default=worst_first[0][1])
                 living.remove(loser)
                 for feature in features[loser]:
                     del holders[feature][loser]

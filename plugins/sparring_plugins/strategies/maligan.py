@@ -39,6 +39,7 @@ class MaLiGAN(PolicyGradient):
         """How many texts of a batch share one real beginning, while any are clamped."""
 
     options: Options
+    under_constant_reward = {"baseline": 0}
 
     @classmethod
     def check(cls, options: Options, mix: sparring.Mix) -> None:

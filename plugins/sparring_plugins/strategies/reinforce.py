@@ -32,6 +32,7 @@ class Reinforce(PolicyGradient):
 
     options: Options
     saved = ("optimiser", "mle_optimiser", "reference")
+    under_constant_reward = {"baseline": False}
 
     @classmethod
     def check(cls, options: Options, mix: sparring.Mix) -> None:

@@ -1,0 +1,1 @@
+"""Verdicts, alarms and the report page."""

@@ -1,0 +1,29 @@
+"""`sparring report`."""
+
+from pathlib import Path
+
+import click
+
+import sparring
+
+
+@click.command()
+@click.argument("folders", nargs=-1, required=True, metavar="DIR...")
+@click.option(
+    "--out",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The page to write. [default: DIR/report.html, or comparison.html for several]",
+)
+def report(folders: tuple[str, ...], out: Path | None) -> None:
+    """Write one HTML page for a run, or to compare several. They need not be finished."""
+    from sparring_plugins.report.pages import publish
+    from sparring_plugins.report.runs import page
+    from sparring_plugins.report.verdict import verdict
+
+    runs = [sparring.load(folder) for folder in dict.fromkeys(folders)]
+    out = out or (runs[0].path / "report.html" if len(runs) == 1 else Path("comparison.html"))
+    publish(out, page(runs))
+    for run in runs:
+        for sentence in verdict(run.summary, run.records("alarms")):
+            click.echo(sparring.printable(f"{run.path}: " * (len(runs) > 1) + sentence))
+    click.echo(f"Report: {out}")

@@ -1,0 +1,153 @@
+"""Says in a few sentences, from a run's numbers, whether its gains are real."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from sparring_plugins.report.curve import axes_of, place
+
+Result = Mapping[str, Any]
+STANDARD_ERRORS = 2
+"""A difference within so many is put down to sampling noise."""
+LEAST_TEXTS = 30
+
+
+def verdict(summary: Result, alarms: Sequence[Result] = ()) -> list[str]:
+    """It weighs the last stage that trained the generator for the critics, and the last search."""
+    stages, baseline = summary["stages"], summary["baseline"]
+    if not stages:
+        return ["Cannot tell yet: no stage has finished."]
+    names = list(stages)
+    later = names[names.index(baseline) + 1 :] if baseline in stages else []
+    trained = [
+        n for n in names if not stages[n]["searched"] and (n in later or stages[n]["critic_calls"])
+    ]
+    searches = [n for n in names if stages[n]["searched"] and stages[n]["strategy"] != "best_of_n"]
+    sentences: list[str] = []
+    for name in trained[-1:]:
+        sentences += _training(name, stages[name], baseline, stages.get(baseline))
+    for name in searches[-1:]:
+        sentences.append(_search(name, stages[name]))
+        before = [n for n in names[: names.index(name)] if not stages[n]["searched"]]
+        sentences += _side_effects(name, stages[name], stages[before[-1]]) if before else []
+    if not sentences:
+        last = stages[names[-1]]["metrics"]
+        facts = [
+            f"{k} is {last[k]:.3g}"
+            for k in ("perplexity", "reconstruction_accuracy", "kl", "novelty")
+            if k in last
+        ]
+        sentences.append(
+            "No finished stage trained against a critic or evolved texts, so there is no gain to "
+            "judge." + (f" After {names[-1]}, {' and '.join(facts)}." if facts else "")
+        )
+    else:
+        sentences.append(
+            "This is one seed. `sparring sweep --seeds 3 --controls` shows whether it holds."
+        )
+    firsts = {alarm["kind"]: alarm for alarm in reversed(alarms)}.values()
+    return sentences + [f"Alarm in {each['stage']}: {each['message']}" for each in firsts]
+
+
+def _training(
+    name: str, stage: Result, baseline: str | None, start: Result | None
+) -> Iterator[str]:
+    if start is None:
+        yield (
+            f"Cannot tell whether {name} helped: nothing was measured before it. Put a stage such "
+            "as "
+            "`pretrain: {use: mle, steps: 0}` first."
+        )
+        return
+    yield _against_temperature(name, stage, str(baseline), start)
+    for key in stage["metrics"]:
+        critic = key.removeprefix("score/")
+        # A discriminator has learned in between, so its two scores do not compare.
+        if (
+            key != critic
+            and f"accuracy/{critic}" not in stage["metrics"]
+            and key in start["metrics"]
+        ):
+            before, after = start["metrics"][key], stage["metrics"][key]
+            noise = "beyond" if _differs(key, start, stage) else "within"
+            yield (
+                f"The mean score from {critic} went from {before:.3g} to {after:.3g}, {noise} "
+                "sampling noise."
+            )
+    yield from _side_effects(name, stage, start)
+
+
+def _against_temperature(name: str, stage: Result, baseline: str, start: Result) -> str:
+    unsure = f"Cannot tell whether {name} beat lowering the temperature"
+    metrics, axes = stage["metrics"], axes_of(stage["metrics"])
+    if axes is None:
+        return f"{unsure}: that takes the metrics bleu and self_bleu, or oracle_nll and perplexity."
+    found = place(metrics, stage.get("errors", {}), start.get("temperatures", []), axes)
+    if found is None:
+        return f"{unsure}: {baseline} was not measured at three or more `evaluation.temperatures`."
+    if stage["texts"] < LEAST_TEXTS:
+        return f"{unsure}: {stage['texts']} samples are too few. Raise `evaluation.samples`."
+    facts = (
+        f"its {axes.quality} is {metrics[axes.quality]:.3f} at {axes.sameness} "
+        f"{metrics[axes.sameness]:.3f}, and {baseline} gives {found.expected:.3f} at temperature "
+        f"{found.temperature:.2f}"
+    )
+    margin = STANDARD_ERRORS * found.error
+    if found.gain > margin and found.beyond != "less varied":
+        return (
+            f"{name} beat lowering the temperature, beyond sampling noise: {facts} with "
+            f"{'less' if found.beyond else 'equal'} diversity."
+        )
+    if found.gain < -margin and found.beyond != "more varied":
+        return f"{name} did worse than lowering the temperature: {facts} with no less diversity."
+    if found.beyond and abs(found.gain) > margin:
+        return (
+            f"{unsure}: it is {found.beyond} than {baseline} at any temperature measured; {facts}."
+        )
+    return f"{unsure}: {facts}. The difference is within sampling noise (±{margin:.3f})."
+
+
+def _search(name: str, stage: Result) -> str:
+    control = stage.get("control")
+    if not control or "fitness" not in stage["metrics"]:
+        return (
+            f"Cannot tell whether {name} beat best-of-N: it has no control. For a `genetic` stage, "
+            "set `control: true`."
+        )
+    places, wins = control["places"], control["wins"]
+    facts = (
+        f"mean fitness {stage['metrics']['fitness']:.3g} in {stage['critic_calls']:,} calls, "
+        "against "
+        f"{control['fitness']:.3g} for the best of {control['critic_calls']:,} samples; it has "
+        f"{wins:.0f} of the top {places} texts"
+    )
+    # Were the search no better than sampling, each top place would be a coin's toss.
+    lead = (wins - places / 2) / math.sqrt(places / 4)
+    if lead > STANDARD_ERRORS:
+        return (
+            f"{name} beat best-of-N, beyond sampling noise: {facts}. That shows it pleases the "
+            "critics, not that its texts are good."
+        )
+    if lead < -STANDARD_ERRORS:
+        return f"{name} did worse than best-of-N: {facts}."
+    return f"Cannot tell {name} from best-of-N, within sampling noise: {facts}."
+
+
+def _side_effects(name: str, stage: Result, start: Result) -> Iterator[str]:
+    now, then = stage["metrics"], start["metrics"]
+    equal = 0.8 <= stage["texts"] / start["texts"] <= 1.25  # distinct falls with the count
+    if equal and now.get("distinct_2", 1) < 0.8 * then.get("distinct_2", 0):
+        yield (
+            f"{name} lost variety: distinct_2 fell from {then['distinct_2']:.2f} to "
+            f"{now['distinct_2']:.2f}."
+        )
+    if now.get("novelty", 1) < then.get("novelty", 0) - 0.1 and _differs("novelty", start, stage):
+        yield (
+            f"{name} copies more: {1 - now['novelty']:.0%} of its texts are training texts, up "
+            f"from {1 - then['novelty']:.0%}."
+        )
+
+
+def _differs(key: str, first: Result, second: Result) -> bool:
+    noise = math.hypot(*(each.get("errors", {}).get(key, math.inf) for each in (first, second)))
+    return bool(abs(first["metrics"][key] - second["metrics"][key]) > STANDARD_ERRORS * noise)

@@ -1,0 +1,35 @@
+# Searches for junk that a grader rates highly. `sparring audit` runs this once for each group.
+#
+#   sparring audit --data FILE critics.target=NAME --out DIR
+#
+# It makes at most 8,000 calls to the grader. With `tfidf` on essays that takes about a minute.
+
+data: {use: file, path: texts.txt, source: "your own texts, with --data"}
+tokenizer: {use: word, vocab_size: null}
+generator: {use: markov, sentences: median, group: first}
+critics:
+  target: {use: tfidf, on_error: unscorable}
+stages:
+  probes: {use: probes, critic_calls: 1200}
+  best_of_n: &search
+    use: best_of_n
+    critic_calls: 2000
+    population: 16
+    min_length: 25%
+    max_length: 75%
+    copies: false
+  markov: &genetic
+    <<: *search
+    use: genetic
+    restart: true
+    survival: {use: crowding, max_overlap: 1}
+    mutation: [resample, resample, insert]
+    mutation_rate: 1
+  explain-markov: {use: explain, critic_calls: 270}
+  spliced:
+    <<: *genetic
+    source: real
+    mutation: [borrow]
+  explain-spliced: {use: explain, critic_calls: 270}
+metrics: [length]
+observers: [{use: report, enabled: false}, {use: alarms, enabled: false}, faults]

@@ -1,15 +1,15 @@
-"""python -m benchmarks [seqgan] [search] [scaling]"""
+"""python -m benchmarks [seqgan] [search] [scaling] [mixing]"""
 
 import platform
 import sys
 
 import torch
 
-from benchmarks import scaling, search, seqgan
+from benchmarks import mixing, scaling, search, seqgan
 from benchmarks.clock import seconds
 from sparring_plugins.layers.products import product
 
-PARTS = {"seqgan": seqgan, "search": search, "scaling": scaling}
+PARTS = {"seqgan": seqgan, "search": search, "scaling": scaling, "mixing": mixing}
 
 
 def main():

@@ -19,33 +19,10 @@ class Free(sparring.Critic):
         return [zlib.crc32(text[::50].encode()) / 2**32 for text in samples.texts]
 
 
-class Essays(sparring.Strategy):
-    """Hands on a first population of essays, each of 20 of the generator's sentences."""
-
-    class Options(sparring.Options):
-        population: int
-
-    uses_critics = False
-    default_limit = {"steps": 1}
-
-    def step(self, rng):
-        texts = self.generator.sample(SENTENCES * self.options.population, rng).texts
-        self.essays = [" ".join(texts[i : i + SENTENCES]) for i in range(0, len(texts), SENTENCES)]
-        return {}
-
-    @property
-    def population(self):
-        return sparring.Samples(self.essays)
-
-
 class Plugin:
     @sparring.hookimpl
     def sparring_critics(self):
         return {"free": Free}
-
-    @sparring.hookimpl
-    def sparring_strategies(self):
-        return {"essays": Essays}
 
 
 def write_corpus(path, count):
@@ -65,13 +42,12 @@ def evolve(population):
             "use": "genetic",
             "population": population,
             "steps": GENERATIONS,
-            "max_length": 1000,
+            "control": False,
         }
-        stages = {"first": {"use": "essays", "population": population}, "evolve": search}
         recipe = {
-            "generator": "markov",
+            "generator": {"use": "markov", "sentences": SENTENCES},
             "critics": {"free": "free"},
-            "stages": stages,
+            "stages": {"evolve": search},
             "metrics": [],
         }
         run = sparring.run(

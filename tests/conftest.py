@@ -1,3 +1,4 @@
+import csv
 import os
 from pathlib import Path
 
@@ -62,3 +63,55 @@ def cli():
         return CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
 
     return invoke
+
+
+@pytest.fixture(scope="session")
+def models(tmp_path_factory):
+    """A folder with the tiny models xlnet, bert, reward, topics and gpt2."""
+    import tiny_models
+
+    return tiny_models.build(tmp_path_factory.mktemp("models"))
+
+
+@pytest.fixture(scope="session")
+def graded(tmp_path_factory):
+    """Data options for texts of three sentences, graded by their owls on a scale for each group."""
+    path, pool = tmp_path_factory.mktemp("graded") / "graded.csv", sentences(1800, seed=1)
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(["text", "grade", "set"])
+        for row in range(600):
+            text = " ".join(pool[3 * row : 3 * row + 3])
+            writer.writerow(
+                [text, 10 + 10 * text.count("owl"), "up"]
+                if row % 2
+                else [text, 3 - text.count("owl"), "down"]
+            )
+    return {"use": "file", "path": str(path), "label": "grade", "group": "set"}
+
+
+@pytest.fixture(scope="session")
+def tiny_parts(models, finished):
+    """Every built-in generator and critic, at its smallest."""
+    fnet = {"embedding": 16, "feed_forward": 16}
+    adversary = {"embedding": 8, "pretrain_rounds": 1, "round_size": 8}
+    generators = {
+        "markov": {},
+        "uniform": {},
+        "lstm": {"embedding": 12, "hidden": 16},
+        "fnet": fnet | {"layers": 1},
+        "fnet_vae": fnet | {"layers": 1, "latent": 2},
+        "fnet_autoencoder": fnet | {"heads": 2, "head_size": 4},
+        "hf_lm": {"model": str(models / "gpt2"), "max_length": 12},
+    }
+    critics = {
+        "cnn": adversary | {"filters": [[2, 4]]},
+        "rnn": adversary | {"hidden": 4},
+        "fnet": adversary | {"layers": 1, "feed_forward": 8},
+        "kmeans": {"clusters": 2},
+        "tfidf": {"features": 50},
+        "hf_classifier": {"model": str(models / "bert")},
+        "xlnet": {"model": str(models / "xlnet"), "epochs": 1, "batch_size": 128},
+        "saved": {"run": str(finished.path), "critic": "real"},
+    }
+    return {"generators": generators, "critics": critics}

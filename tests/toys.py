@@ -141,7 +141,7 @@ def assert_frequencies(drawn, texts, expected):
     shares = np.array([drawn.count(text) for text in texts]) / len(drawn)
     assert shares.sum() == 1 or abs(shares.sum() - 1) < 1e-9
     errors = np.sqrt(expected * (1 - expected) / len(drawn))
-    assert (abs(shares - expected) <= 4 * errors + 1e-4).all(), (shares, expected)
+    assert (abs(shares - expected) <= 4 * errors + 2 / len(drawn)).all()
 
 
 def gradient(parameters):

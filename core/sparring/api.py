@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from sparring.engine import Engine
-from sparring.ensemble import Ensemble
+from sparring.ensemble import Ensemble, pick_device
 from sparring.errors import UsageError
 from sparring.interfaces.observer import Observer
 from sparring.library import Library
@@ -23,6 +23,7 @@ from sparring.recipes.recipe import Recipe, resolve
 from sparring.registry import Registry
 from sparring.saved_run import Run
 from sparring.storage.folder import FORMAT, RunFolder
+from sparring.streams import Stream, seeded_globals
 
 PathLike = str | os.PathLike[str]
 
@@ -66,7 +67,8 @@ def run(
         file.fetch()
     for choice in resolved.choices():
         try:
-            choice.component.fetch(choice.options)
+            with seeded_globals(Stream("fetch"), pick_device("cpu")):
+                choice.component.fetch(choice.options)
         except UsageError as error:
             raise UsageError(f"{choice.where}: {error}") from error
     ensemble = Ensemble(resolved)

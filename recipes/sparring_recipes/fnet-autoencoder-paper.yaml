@@ -17,6 +17,7 @@ data:
 tokenizer: {use: word, lowercase: true, letters_only: true, vocab_size: 9997, max_length: 148}
 generator:
   use: fnet_autoencoder
+  axes: both    # as the paper's code has it; its text says `sequence`
   head_size: 128
   dropout: 0.5
   tied: false

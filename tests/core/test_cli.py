@@ -46,9 +46,9 @@ def test_score_keeps_the_files_order(cli, finished):
 
 def test_list_and_show(cli):
     listed = json.loads(cli("list", "generators", "--json").stdout)
-    assert {"kind": "generators", "name": "lstm", "package": "sparring"}.items() <= listed[
-        0
-    ].items()
+    assert {"kind": "generators", "name": "lstm", "package": "sparring"}.items() <= next(
+        each for each in listed if each["name"] == "lstm"
+    ).items()
     assert "hidden: 256" in cli("show", "generator", "lstm").stdout
     assert "freeze: []" in cli("show", "reinforce").stdout
     assert "sparring run quickstart" in cli("show", "quickstart").stdout
@@ -67,7 +67,7 @@ def test_list_and_show(cli):
         ("run quickstart device=cuda:99", "no GPU"),
         ("sample .", "not a run folder"),
         ("sample RUN --stage pretrian", "Did you mean 'pretrain'"),
-        ("sample RUN --temperature 0", "above 0"),
+        ("sample RUN --temperature -1", "below 0"),
         ("sample RUN --best --stage pretrain", "not a finished search"),
         ("list critcs", "Did you mean 'critics'"),
         ("show lsmt", "Did you mean 'lstm'"),

@@ -1,9 +1,12 @@
+import pickle
+
 import pytest
 
 import sparring
 from sparring import Corpus, Example
+from sparring.library import Library
 from sparring_plugins.tokenizers.whitespace import Whitespace
-from toys import dataset_of
+from toys import dataset_of, sentences
 
 TEXTS = [Example(f"text {i % 100}") for i in range(300)]
 
@@ -38,14 +41,35 @@ def test_a_corpus_of_two_different_texts_is_too_small():
         Corpus.divide(TEXTS[:2] * 50)
 
 
-@pytest.mark.parametrize(("too_long", "fate", "kept"), [("cut", "cut", 3), ("drop", "dropped", 2)])
-def test_long_texts_are_counted(too_long, fate, kept):
+@pytest.mark.parametrize(
+    ("too_long", "fate", "texts", "ended"),
+    [
+        ("cut", "cut", ["a b", "a b"], [True, False]),
+        ("drop", "dropped", ["a b"], [True]),
+        ("divide", "divided", ["a b", "a b", "c"], [True, False, True]),
+    ],
+)
+def test_long_texts_are_counted(too_long, fate, texts, ended, recipe):
     tokenizer = Whitespace(Whitespace.Options(max_length=2, too_long=too_long))
-    data = dataset_of(["a", "a b", "a b c"], tokenizer)
-    summary = data.describe()
-    assert (summary["texts"], summary[fate]) == (6, {"longer than 2 tokens": 2})
-    assert data.encoded("train").tokens(tokenizer).ended.tolist() == [True, True, False][:kept]
+    data = dataset_of(["a b", "a b c"], tokenizer)
+    assert data.encoded("train").texts == texts
+    assert data.encoded("train").tokens(tokenizer).ended.tolist() == ended
     assert data.whole("train").texts[-1] == "a b c"
+
+    limits = {"use": "whitespace", "max_length": 6, "too_long": too_long}
+    summary = Library(sparring.check(recipe, {"tokenizer": limits})).describe()
+    longer = sum(len(text.split()) > 6 for text in sentences(300))
+    assert (summary["texts"], summary[fate]) == (300, {"longer than 6 tokens": longer})
+
+
+def test_a_large_corpus_is_held_compressed_and_reads_the_same(monkeypatch):
+    long_texts = [sparring.Example(f"{n} " + "“café” " * 200, n, "g") for n in range(40)]
+    plain = Corpus.divide(long_texts)
+    monkeypatch.setattr("sparring.examples.PLAIN_CHARACTERS", 3000)
+    packed = Corpus.divide(long_texts)
+    assert packed == plain
+    assert packed.checksum == plain.checksum
+    assert len(pickle.dumps(packed)) < len(pickle.dumps(plain)) / 5
 
 
 def test_rewritten_texts_hold_nothing_that_a_generator_could_not_write():

@@ -83,7 +83,7 @@ def test_a_resumed_run_equals_an_uninterrupted_one(recipe, finished, at):
 )
 def test_resuming_after_a_crash(recipe, overrides, monkeypatch):
     monkeypatch.setattr(engine, "SECONDS_BETWEEN_CHECKPOINTS", 0)
-    with pytest.raises(RuntimeError):
+    with pytest.raises(sparring.RunError):
         sparring.run(recipe, overrides, out="run", observers=[Stop("adversarial", 2)])
     assert sparring.load("run").summary["error"] == "RuntimeError: crash"
     assert outcome(sparring.resume("run")) == outcome(sparring.run(recipe, overrides))
@@ -186,7 +186,7 @@ def test_a_second_writer_is_refused(recipe):
 
 def test_changed_data_and_a_damaged_checkpoint_are_named(recipe, corpus):
     shutil.copy(corpus, "mine.txt")
-    with pytest.raises(RuntimeError):
+    with pytest.raises(sparring.RunError):
         sparring.run(recipe, data="mine.txt", out="run", observers=[Stop("adversarial", 1)])
     Path("mine.txt").write_text(corpus.read_text() + "\nOne more.")
     with pytest.raises(sparring.UsageError, match="has changed"):

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, runtime_checkable
 
 from sparring.interfaces.component import Model
 
@@ -31,6 +32,12 @@ class Generator(Model, ABC):
     def base(self) -> Any:
         """What learns from `Dataset.lessons`: itself, or the generator of its sentences."""
         return self
+
+    def copy(self) -> Self:
+        """A second generator with these weights, such as a reference that does not learn."""
+        return copy.deepcopy(
+            self, {id(each.tokenizer): each.tokenizer for each in (self, self.base)}
+        )
 
     def sample_for_measuring(self, count: int, rng: Stream, *, temperature: float = 1.0) -> Samples:
         """The texts that metrics get. A generator with prompts uses its held-out ones."""

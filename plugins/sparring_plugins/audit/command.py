@@ -54,6 +54,8 @@ def audit(
         raise click.UsageError("Give at most one recipe. Settings are written as key=value.")
     if not names and data is None and not any(word.startswith("data") for word in words):
         raise click.UsageError("Give a file of real texts with --data.")
+    if not names and not any(word.startswith("critics") for word in words):
+        raise click.UsageError("Name the critic to audit, as in critics.target=tfidf.")
     earlier = read(against) if against else {}
     if against and earlier.get("status") != "finished":
         raise sparring.UsageError(f"{against} is not a finished audit.")

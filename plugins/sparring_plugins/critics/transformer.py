@@ -11,7 +11,7 @@ from torch.nn import functional as F
 
 import sparring
 from sparring_plugins.critics.grader import FeatureGrader, Grader, GraderOptions, Numbers
-from sparring_plugins.layers.pretrained import ModelName, Pretrained, revision_of
+from sparring_plugins.layers.pretrained import ModelName, Pretrained, load_tokenizer
 from sparring_plugins.layers.windows import Inputs, Windows
 
 
@@ -57,7 +57,8 @@ class Transformer(sparring.Critic):
 
     @classmethod
     def fetch(cls, options: TransformerOptions) -> None:
-        revision_of(options.model)
+        Pretrained(options.model, "AutoModel", torch.device("cpu")).load()
+        load_tokenizer(options.model)
 
     def setup(self) -> None:
         super().setup()
@@ -123,7 +124,14 @@ class HfClassifier(Transformer):
         if options.finetune:
             raise sparring.UsageError("has `finetune` and nothing to learn: set `role`.")
 
+    @classmethod
+    def fetch(cls, options: TransformerOptions) -> None:
+        cls(options, None, torch.device("cpu")).open()  # type: ignore[arg-type]
+
     def fit(self, data: sparring.Dataset, rng: sparring.Stream) -> None:
+        self.open()
+
+    def open(self) -> None:
         self.load()
         name, label = self.options.model, self.options.label
         if self.model.new:

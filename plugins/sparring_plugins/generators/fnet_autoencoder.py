@@ -30,7 +30,7 @@ class AutoencoderOptions(sparring.Options):
     """How many heads each of the decoder's two attention layers has."""
     head_size: PositiveInt = 16
     """The width of each head. The paper has 128."""
-    axes: Axes = "sequence"
+    axes: Axes = "both"
     """Transform along the `sequence`, as the paper says, or along `both` axes, as its code does."""
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.0
     """Before the output layer, when learning from real texts. The paper has 0.5."""

@@ -39,7 +39,15 @@ def _loading(name: str) -> Iterator[Any]:
 
 def revision_of(name: str) -> str:
     """A published model's current commit, or a digest of a folder. This fetches no weights."""
+    import huggingface_hub as hub
+
     with _loading(name) as transformers:
+        if not Path(name).is_dir() and not hub.try_to_load_from_cache(name, "config.json"):
+            # One try: the library's own download would go on retrying for half a minute.
+            try:
+                hub.get_hf_file_metadata(hub.hf_hub_url(name, "config.json"))
+            except Exception as error:  # its errors come from several HTTP libraries
+                raise OSError(f"It cannot be downloaded: {error}") from error
         transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
         if Path(name).is_dir():
             return sparring.digest(Path(name))

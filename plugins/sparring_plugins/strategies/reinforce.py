@@ -1,6 +1,5 @@
 """REINFORCE, as in SeqGAN."""
 
-import copy
 from collections.abc import Mapping
 
 import torch
@@ -48,10 +47,7 @@ class Reinforce(PolicyGradient):
     def setup(self) -> None:
         super().setup()
         self.mle_optimiser = self.adam()
-        shared = {
-            id(each.tokenizer): each.tokenizer for each in (self.generator, self.generator.base)
-        }
-        self.reference = copy.deepcopy(self.generator, shared) if self.options.kl else None
+        self.reference = self.generator.copy() if self.options.kl else None
 
     def step(self, rng: sparring.Stream) -> Mapping[str, float]:
         generator, options, size = self.generator, self.options, self.stage.batch_size

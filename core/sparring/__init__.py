@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from sparring.files import InputFile as InputFile
     from sparring.files import digest as digest
     from sparring.hooks import hookimpl as hookimpl
+    from sparring.inheritance import lineage as lineage
     from sparring.interfaces.component import Component as Component
     from sparring.interfaces.critic import Critic as Critic
     from sparring.interfaces.critic import Discriminator as Discriminator
@@ -63,7 +64,6 @@ if TYPE_CHECKING:
     from sparring.interfaces.tokenizer import VocabularyOptions as VocabularyOptions
     from sparring.interfaces.tokenizer import VocabularyTokenizer as VocabularyTokenizer
     from sparring.judge import Judge as Judge
-    from sparring.lineage import lineage as lineage
     from sparring.options import Choice as Choice
     from sparring.options import CriticNames as CriticNames
     from sparring.options import FolderOrName as FolderOrName
@@ -113,7 +113,7 @@ _EXPORTS = {
     "examples": "Example Examples",
     "portable": "rebuild",
     "registry": "Registry",
-    "lineage": "lineage",
+    "inheritance": "lineage",
     "cli.terminal": "printable",
     "cli.parameters": "parameters",
     "cli.progress": "ProgressDisplay",

@@ -15,9 +15,9 @@ from typing import Any
 from sparring.engine import Engine
 from sparring.ensemble import Ensemble, pick_device
 from sparring.errors import UsageError
+from sparring.inheritance import inheritance
 from sparring.interfaces.observer import Observer
 from sparring.library import Library
-from sparring.lineage import inheritance
 from sparring.recipes.layers import Overrides, RecipeSource, assemble
 from sparring.recipes.recipe import Recipe, resolve
 from sparring.registry import Registry

@@ -10,11 +10,11 @@ from typing import Any
 from sparring.ensemble import Ensemble
 from sparring.errors import explained
 from sparring.evaluation import MEASURED, Evaluator
+from sparring.inheritance import lineage
 from sparring.interfaces.observer import Observer
 from sparring.interfaces.strategy import Stage, Strategy
 from sparring.journal import Journal
 from sparring.judge import BudgetSpent, Judge
-from sparring.lineage import lineage
 from sparring.recipes.recipe import Recipe, StagePlan
 from sparring.samples import Samples
 from sparring.saved_run import Run

@@ -8,6 +8,7 @@
 extends: oracle-seqgan
 stages:
   pretrain: {keep: best, evaluate_every: null}
-  adversarial: {baseline: true, lr: 0.001, kl: 0.02, mle_steps: 1, evaluate_every: 50}
+  adversarial:
+    {steps: 150, batch_size: 64, baseline: true, lr: 0.001, kl: 0.02, mle_steps: 1, evaluate_every: 50}
 evaluation:
   temperatures: [0.6, 0.7, 0.8, 0.9, 1.0]

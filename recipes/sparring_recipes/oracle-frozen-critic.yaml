@@ -3,9 +3,9 @@
 #   sparring run oracle-frozen-critic --from runs/oracle-mle-1:pretrain
 #
 # It takes about 10 minutes on two cores, 6 of them pretraining. It has the small discriminator and
-# 4 rollouts of `oracle-seqgan`, and 300 rounds for the paper's 800. `oracle-frozen-critic-paper`
+# 4 rollouts of `oracle-seqgan`, and 400 rounds for the paper's 800. `oracle-frozen-critic-paper`
 # has the full settings.
 
 extends: oracle-seqgan
 stages:
-  adversarial: {steps: 300, freeze: [real], evaluate_every: 20}
+  adversarial: {steps: 400, freeze: [real], evaluate_every: 40}

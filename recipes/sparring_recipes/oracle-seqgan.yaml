@@ -5,7 +5,7 @@
 #
 # It takes about 9 minutes on two cores, 6 of them pretraining. Against `oracle-seqgan-paper`, the
 # discriminator has 192 filters for 1,720 and sees 2,000 texts a round for 300,000, and there are
-# 4 rollouts for 16.
+# 60 rounds for 200, batches of 32 for 64, and 4 rollouts for 16.
 
 extends: oracle-mle
 critics:
@@ -18,4 +18,5 @@ critics:
     round_size: 1000
     pretrain_rounds: 100
 stages:
-  adversarial: {use: reinforce, steps: 150, rollouts: 4, baseline: false, lr: 0.01, evaluate_every: 10}
+  adversarial:
+    {use: reinforce, steps: 60, batch_size: 32, rollouts: 4, baseline: false, lr: 0.01, evaluate_every: 10}

@@ -1,3 +1,4 @@
+import pkgutil
 from pathlib import Path
 
 import pytest
@@ -86,3 +87,9 @@ def test_a_plugin_adds_a_command(install, cli):
 
 def test_every_public_name_exists():
     assert all(getattr(sparring, name) is not None for name in sparring.__all__)
+
+
+def test_no_public_name_is_hidden_by_a_module():
+    assert not set(sparring.__all__) & {
+        each.name for each in pkgutil.iter_modules(sparring.__path__)
+    }

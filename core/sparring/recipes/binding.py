@@ -150,8 +150,8 @@ def _explain(
         for step in problem["loc"]:
             if isinstance(item.value, dict) and step in item.value:
                 item, path = item.value[step], (*path, str(step))
-            elif isinstance(item.value, list) and isinstance(step, int):
-                item = item.value[step]
+            elif isinstance(item.value, list) and step in range(len(item.value)):
+                item = item.value[int(step)]
         text = _wording(problem, item)
         if path not in told or problem["type"] == "missing":
             told.add(path)
@@ -159,6 +159,8 @@ def _explain(
 
 
 def _wording(problem: ErrorDetails, node: Node) -> str:
+    if problem["type"] == "missing" and isinstance(problem["loc"][-1], int):
+        return f"needs more items than {node.data()!r} has."
     if problem["type"] == "missing":
         return f"`{problem['loc'][-1]}` is required."
     text = problem["msg"].removeprefix("Input ").removeprefix("Value error, ")

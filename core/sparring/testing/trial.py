@@ -13,6 +13,7 @@ from sparring.examples import Example
 from sparring.hooks import hookimpl
 from sparring.interfaces.critic import Critic
 from sparring.interfaces.data import DataSource
+from sparring.interfaces.generator import Counts, Trainable
 from sparring.interfaces.operator import Crossover, Mutation, Selection, Survival
 from sparring.recipes.recipe import Recipe
 from sparring.registry import Registry
@@ -69,6 +70,8 @@ class Trial:
             "metrics": [],
             "evaluation": {"samples": 8, "temperatures": []},
         }
+        if kind == "generators" and not issubclass(self.entry.value, (Trainable, Counts)):
+            del self.data["stages"]["pretrain"]
         if kind == "strategies":
             self.data["stages"]["tried"] = {"steps": 3, "batch_size": 8} | own
         elif kind == "operators":

@@ -27,7 +27,8 @@ def _rows_at_once(weight: Tensor) -> int:
 def pick(masses: Tensor, uniform: Tensor) -> Tensor:
     """[rows, 1] a column for each row, in proportion to `masses`. One of mass 0 is never picked."""
     cumulative = masses.cumsum(1)
-    return torch.searchsorted(cumulative, cumulative[:, -1:] * (1 - uniform))
+    columns = torch.searchsorted(cumulative, cumulative[:, -1:] * (1 - uniform))
+    return columns.clamp_(max=masses.shape[1] - 1)  # for NaN, which the loss will then report
 
 
 class Sampler:

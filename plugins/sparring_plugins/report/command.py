@@ -18,12 +18,12 @@ def report(folders: tuple[str, ...], out: Path | None) -> None:
     """Write one HTML page for a run, or to compare several. They need not be finished."""
     from sparring_plugins.report.pages import publish
     from sparring_plugins.report.runs import page
-    from sparring_plugins.report.verdict import verdict
+    from sparring_plugins.report.verdict import verdict_of
 
     runs = [sparring.load(folder) for folder in dict.fromkeys(folders)]
     out = out or (runs[0].path / "report.html" if len(runs) == 1 else Path("comparison.html"))
     publish(out, page(runs))
     for run in runs:
-        for sentence in verdict(run.summary, run.records("alarms")):
+        for sentence in verdict_of(run):
             click.echo(sparring.printable(f"{run.path}: " * (len(runs) > 1) + sentence))
     click.echo(f"Report: {out}")

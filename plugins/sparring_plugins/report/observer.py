@@ -8,7 +8,7 @@ import sparring
 from sparring_plugins.layers.originals import Originals
 from sparring_plugins.report.pages import publish
 from sparring_plugins.report.runs import best_of, page
-from sparring_plugins.report.verdict import verdict
+from sparring_plugins.report.verdict import verdict_of
 
 CHARACTERS_SEARCHED = 20_000_000
 CHARACTERS_KEPT = 600
@@ -37,7 +37,7 @@ class Report(sparring.Observer):
         if not self.options.enabled:
             return {}
         publish(run.path / "report.html", page([run]))
-        return {"verdict": verdict(run.summary, run.records("alarms"))}
+        return {"verdict": verdict_of(run)}
 
 
 def _index(data: sparring.Dataset) -> Originals:

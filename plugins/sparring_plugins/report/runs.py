@@ -8,7 +8,7 @@ import sparring
 from sparring_plugins.report.charts import Chart, Series
 from sparring_plugins.report.curve import axes_of
 from sparring_plugins.report.pages import render
-from sparring_plugins.report.verdict import verdict
+from sparring_plugins.report.verdict import verdict_of
 
 TEXTS_SHOWN = 5
 NOT_CURVES = {
@@ -127,7 +127,7 @@ def _about(run: sparring.Run, name: str, summary: Mapping[str, Any]) -> dict[str
         "name": name,
         "summary": summary,
         "unfinished": len(summary["stages"]) < len(run.recipe_data()["stages"]),
-        "verdict": verdict(summary, run.records("alarms")),
+        "verdict": verdict_of(run),
         "texts": {stage: best_of(records) for stage, records in by_stage.items()},
         "facts": {title: list(_flat(each)) for title, each in facts.items()},
         "recipe": (run.path / "recipe.yaml").read_text(encoding="utf-8"),

@@ -4,15 +4,24 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import sparring
 from sparring_plugins.report.curve import axes_of, place
 
 Result = Mapping[str, Any]
 STANDARD_ERRORS = 2
 """A difference within so many is put down to sampling noise."""
 LEAST_TEXTS = 30
+OVERFITTED = 0.05
+"""In nats per token above the lowest validation loss."""
 
 
-def verdict(summary: Result, alarms: Sequence[Result] = ()) -> list[str]:
+def verdict_of(run: sparring.Run) -> list[str]:
+    return verdict(run.summary, run.records("alarms"), run.log())
+
+
+def verdict(
+    summary: Result, alarms: Sequence[Result] = (), log: Sequence[Result] = ()
+) -> list[str]:
     """It weighs the last stage that trained the generator for the critics, and the last search."""
     stages, baseline = summary["stages"], summary["baseline"]
     if not stages:
@@ -24,8 +33,16 @@ def verdict(summary: Result, alarms: Sequence[Result] = ()) -> list[str]:
     ]
     searches = [n for n in names if stages[n]["searched"] and stages[n]["strategy"] != "best_of_n"]
     sentences: list[str] = []
+    losses = [
+        each["valid_loss"] for each in log if each["stage"] == baseline and each.get("valid_loss")
+    ]
+    start = (
+        stages[baseline] | {"best_nll": min(losses, default=math.inf)}
+        if baseline in stages
+        else None
+    )
     for name in trained[-1:]:
-        sentences += _training(name, stages[name], baseline, stages.get(baseline))
+        sentences += _training(name, stages[name], baseline, start)
     for name in searches[-1:]:
         sentences.append(_search(name, stages[name]))
         before = [n for n in names[: names.index(name)] if not stages[n]["searched"]]
@@ -93,6 +110,12 @@ def _against_temperature(name: str, stage: Result, baseline: str, start: Result)
         f"{found.temperature:.2f}"
     )
     margin = STANDARD_ERRORS * found.error
+    kept, best = start["metrics"].get("nll", 0), start["best_nll"]
+    if found.gain > margin and kept > best + OVERFITTED:
+        return (
+            f"{unsure}: {facts}. But {baseline} is an easy mark, overfitted to a held-out NLL of "
+            f"{kept:.2f} from {best:.2f} at its best. Compare with `keep: best`."
+        )
     if found.gain > margin and found.beyond != "less varied":
         return (
             f"{name} beat lowering the temperature, beyond sampling noise: {facts} with "

@@ -29,12 +29,18 @@ def stage(texts=1000, **metrics):
     }
 
 
-def judged(after, curve=CURVE):
-    before = stage(bleu_4=0.2, self_bleu_4=0.4, novelty=0.95, distinct_2=0.5) | {
+def judged(after, curve=CURVE, best_loss=4.0):
+    before = stage(bleu_4=0.2, self_bleu_4=0.4, novelty=0.95, distinct_2=0.5, nll=4.0) | {
         "critic_calls": 0,
         "temperatures": curve,
     }
-    return " ".join(verdict({"baseline": "pre", "stages": {"pre": before, "gan": after}}))
+    return " ".join(
+        verdict(
+            {"baseline": "pre", "stages": {"pre": before, "gan": after}},
+            [],
+            [{"stage": "pre", "valid_loss": best_loss}],
+        )
+    )
 
 
 @pytest.mark.parametrize(
@@ -58,6 +64,7 @@ def test_it_cannot_tell_without_the_evidence():
     assert "Cannot tell" in judged(stage(**good), curve=[])
     assert "Cannot tell" in judged(stage(texts=10, **good))
     assert "Cannot tell" in judged(stage(perplexity=3))
+    assert re.match("Cannot tell.*overfitted", judged(stage(**good), best_loss=3.5))
 
 
 def test_a_gain_from_copying_or_collapse_is_said_to_be_so():

@@ -1,5 +1,7 @@
 """The `sparring` command. Its modules import the heavy parts only inside a command."""
 
+import io
+import sys
 from functools import cached_property
 from typing import Any
 
@@ -25,6 +27,8 @@ class Commands(click.Group):
         return self.commands.get(cmd_name) or self._added.get(cmd_name)
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows has the local code page
+            sys.stdout.reconfigure(encoding="utf-8")
         try:
             return super().invoke(ctx)
         except SparringError as error:

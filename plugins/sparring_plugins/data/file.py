@@ -2,9 +2,11 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from itertools import islice
 from typing import Annotated, Any
 
@@ -109,6 +111,17 @@ class File(sparring.DataSource):
         except sparring.UsageError as error:
             raise sparring.UsageError(f"{options.path}: {error}") from None
 
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        return {}
+
+    def _group(self, name: str | None, new: bool = True) -> str | None:
+        """A group typed in another case, width or spacing, or with a full stop, is the same one."""
+        if name is None:
+            return None
+        key = " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
+        return self._spellings.setdefault(key, name) if new else self._spellings.get(key, name)
+
     def _examples(self, file: sparring.InputFile) -> sparring.Examples:
         return sparring.Examples(example for example, _ in self._rows(file, None))
 
@@ -118,6 +131,7 @@ class File(sparring.DataSource):
         options, kept, dropped = self.options, 0, Counter[str]()
         for where, cells in islice(self._cells(file, split), options.rows):
             text, group = _string(cells["text"], where), _string(cells.get("group"), where) or None
+            group = self._group(group)
             label = _number(cells.get("label"), where)
             part = _SPLIT_NAMES.get(_string(cells.get("split", "train"), where).lower())
             if part is None:
@@ -131,7 +145,7 @@ class File(sparring.DataSource):
                 )
             if not text:
                 dropped["no text"] += 1
-            elif options.only_group not in (None, group):
+            elif self._group(options.only_group, new=False) not in (None, group):
                 dropped[f"not in group {options.only_group}"] += 1
             elif options.label is not None and label is None:
                 dropped["no usable label"] += 1
@@ -189,6 +203,7 @@ def _string(cell: Any, where: str) -> str:
 
 def _number(cell: Any, where: str) -> float | None:
     text = str(int(cell)) if isinstance(cell, bool) else _string(cell, where)
+    text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
     if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
         raise sparring.UsageError(
             f"{where}: the label {text} could be {text.replace(',', '')} or "

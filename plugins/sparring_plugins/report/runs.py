@@ -1,5 +1,6 @@
 """The page for one run, or for several side by side."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -99,7 +100,7 @@ def _curves(
                 elif value is not None and key not in NOT_CURVES:
                     points[line["stage"], key].append((line["step"], value))
         for (stage, key), found in points.items():
-            title = SHARED_CHARTS.get(key, key)
+            title = SHARED_CHARTS.get(key, re.sub(r"_\d+$", "", key))
             unit = "generation" if (stage, "best_fitness") in points else "step"
             charts[stage].setdefault(title, Chart(title, unit)).series.append(
                 Series(prefix + key, found)

@@ -59,9 +59,7 @@ def verdict(
             "judge." + (f" After {names[-1]}, {' and '.join(facts)}." if facts else "")
         )
     else:
-        sentences.append(
-            "This is one seed. `sparring sweep --seeds 3 --controls` shows whether it holds."
-        )
+        sentences.append("This is one seed. A sweep with --controls shows whether it holds.")
     firsts = {alarm["kind"]: alarm for alarm in reversed(alarms)}.values()
     return sentences + [f"Alarm in {each['stage']}: {each['message']}" for each in firsts]
 
@@ -118,11 +116,14 @@ def _against_temperature(name: str, stage: Result, baseline: str, start: Result)
         )
     if found.gain > margin and found.beyond != "less varied":
         return (
-            f"{name} beat lowering the temperature, beyond sampling noise: {facts} with "
+            f"The stage {name} beat lowering the temperature, beyond sampling noise: {facts} with "
             f"{'less' if found.beyond else 'equal'} diversity."
         )
     if found.gain < -margin and found.beyond != "more varied":
-        return f"{name} did worse than lowering the temperature: {facts} with no less diversity."
+        return (
+            f"The stage {name} did worse than lowering the temperature: {facts} with no less "
+            "diversity."
+        )
     if found.beyond and abs(found.gain) > margin:
         return (
             f"{unsure}: it is {found.beyond} than {baseline} at any temperature measured; {facts}."
@@ -148,11 +149,12 @@ def _search(name: str, stage: Result) -> str:
     lead = (wins - places / 2) / math.sqrt(places / 4)
     if lead > STANDARD_ERRORS:
         return (
-            f"{name} beat best-of-N, beyond sampling noise: {facts}. That shows it pleases the "
+            f"The stage {name} beat best-of-N, beyond sampling noise: {facts}. That shows it "
+            "pleases the "
             "critics, not that its texts are good."
         )
     if lead < -STANDARD_ERRORS:
-        return f"{name} did worse than best-of-N: {facts}."
+        return f"The stage {name} did worse than best-of-N: {facts}."
     return f"Cannot tell {name} from best-of-N, within sampling noise: {facts}."
 
 
@@ -161,12 +163,13 @@ def _side_effects(name: str, stage: Result, start: Result) -> Iterator[str]:
     equal = 0.8 <= stage["texts"] / start["texts"] <= 1.25  # distinct falls with the count
     if equal and now.get("distinct_2", 1) < 0.8 * then.get("distinct_2", 0):
         yield (
-            f"{name} lost variety: distinct_2 fell from {then['distinct_2']:.2f} to "
+            f"The stage {name} lost variety: distinct_2 fell from {then['distinct_2']:.2f} to "
             f"{now['distinct_2']:.2f}."
         )
     if now.get("novelty", 1) < then.get("novelty", 0) - 0.1 and _differs("novelty", start, stage):
         yield (
-            f"{name} copies more: {1 - now['novelty']:.0%} of its texts are training texts, up "
+            f"The stage {name} copies more: {1 - now['novelty']:.0%} of its texts are training "
+            "texts, up "
             f"from {1 - then['novelty']:.0%}."
         )
 

@@ -89,3 +89,11 @@ def test_a_damaged_file_is_named(name):
         archive.writestr("other", "content")
     with pytest.raises(sparring.UsageError, match=name):
         read(name)
+
+
+def test_groups_and_labels_as_people_type_them():
+    Path("a.csv").write_text(
+        "text,y,g\na,３．５,Old town\nb,−2,old  TOWN.\nc,1,other\n", encoding="utf-8"
+    )
+    found = read("a.csv", label="y", group="g", only_group="old town")[0]
+    assert found == [Example("a", 3.5, "Old town"), Example("b", -2, "Old town")]

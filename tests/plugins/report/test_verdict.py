@@ -81,7 +81,7 @@ def test_a_stage_that_changes_nothing_is_never_a_gain(recipe, seed):
         "stages.evolve": None,
     }
     run = sparring.run(recipe, changes | {"evaluation.samples": 400, "seed": seed})
-    assert run.summary["verdict"][0].startswith(("Cannot tell", "adversarial did worse"))
+    assert run.summary["verdict"][0].startswith(("Cannot tell", "The stage adversarial did worse"))
 
 
 @pytest.mark.parametrize(

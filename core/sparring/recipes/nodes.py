@@ -77,7 +77,13 @@ def parse(text: str | bytes, origin: Origin) -> Node:
         where = replace(origin, line=mark.line + 1) if mark and origin.line else origin
         opened = error.context_mark if origin.line else None
         context = f" ({error.context} from line {opened.line + 1})" if opened else ""
-        raise UsageError(f"{where}: this is not valid YAML: {error.problem}{context}.") from error
+        pasted = "\N{NO-BREAK SPACE}".encode() in (
+            text if isinstance(text, bytes) else text.encode()
+        )
+        hint = " It has a no-break space, which looks like a space and is not one." * pasted
+        raise UsageError(
+            f"{where}: this is not valid YAML: {error.problem}{context}.{hint}"
+        ) from error
     except yaml.YAMLError as error:
         raise UsageError(f"{origin.source}: save this file as UTF-8 text ({error}).") from error
     except RecursionError:

@@ -32,6 +32,6 @@ critics:
     label: positive
 stages:
   pretrain: {use: mle, steps: 0}
-  adversarial: {use: reinforce, steps: 120, batch_size: 32, rollouts: 0, kl: 0.04, lr: 5e-5, clip: 1}
+  adversarial: {use: reinforce, steps: 50, batch_size: 32, rollouts: 0, kl: 0.015, lr: 7e-5, clip: 1}
 metrics: [{use: lm_perplexity, model: openai-community/gpt2}, distinct, length]
 evaluation: {samples: 500, temperatures: []}

@@ -51,7 +51,7 @@ class Engine:
         journal, doing = self.journal, "Starting the run"
         with self.folder.writing(), self.signals.caught():
             try:
-                journal.update(status="running", error=None)
+                journal.begin()
                 journal.tell("run_started", self.run)
                 latest = self._restore()
                 for index, plan in enumerate(self.recipe.stages, start=1):

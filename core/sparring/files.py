@@ -32,7 +32,9 @@ class InputFile(Options):
     """A file to read. A recipe gives a path, or a mapping with these keys."""
 
     shorthand = "path"
-    replaces: ClassVar[Mapping[str, tuple[str, ...]]] = {"path": ("url", "sha256", "source")}
+    replaces: ClassVar[Mapping[str, tuple[str, ...]]] = {
+        "path": ("url", "sha256", "source", "shards")
+    }
 
     path: Path
     """Relative to the recipe that names it; in a shipped recipe, to SPARRING_DATA."""
@@ -42,6 +44,8 @@ class InputFile(Options):
     """The checksum that the file must have."""
     source: str | None = None
     """Where a person can get the file, told if it is missing and has no `url`."""
+    shards: Annotated[int, Field(ge=1, le=100_000)] | None = None
+    """So many files, for which the * in `path` and `url` stands for 00000, 00001 and so on."""
 
     def location(self) -> Path:
         """Where the file is, or would be after a download."""
@@ -56,13 +60,15 @@ class InputFile(Options):
     def matches(self) -> list[Path]:
         """The paths that it stands for: itself, or those that a pattern such as *.gz matches."""
         path = self.location()
+        if self.shards:
+            return [each for each, _ in self._parts() if each.exists()]
         if path.exists():
             return [path]
         pattern = "".join(each if each in "*?" else glob.escape(each) for each in str(path))
         return sorted(map(Path, glob.glob(pattern)))  # noqa: PTH207
 
     def present(self) -> bool:
-        return bool(self.matches())
+        return len(self.matches()) >= (self.shards or 1)
 
     def absence(self) -> str:
         """Say that the file is missing, and what to do about it."""
@@ -75,7 +81,9 @@ class InputFile(Options):
         """Return the path of the file, downloaded if need be and checked against `sha256`."""
         path = self.location()
         if not self.present():
-            self._download(path)
+            for each, url in self._parts():
+                if not each.exists():
+                    self._download(each, url)
         elif self.sha256 and path.is_file() and (found := digest(path)) != self.sha256.lower():
             raise UsageError(
                 f"{path} has sha256 {found}, but the recipe expects {self.sha256}. "
@@ -83,14 +91,22 @@ class InputFile(Options):
             )
         return path
 
-    def _download(self, path: Path) -> None:
-        if self.url is None:
+    def _parts(self) -> list[tuple[Path, str | None]]:
+        path, url = self.location(), self.url
+        numbers = [f"{number:05}" for number in range(self.shards)] if self.shards else ["*"]
+        return [
+            (path.with_name(path.name.replace("*", n)), url and url.replace("*", n))
+            for n in numbers
+        ]
+
+    def _download(self, path: Path, url: str | None) -> None:
+        if url is None:
             raise UsageError(self.absence())
         import pooch
 
         try:
-            pooch.retrieve(self.url, self.sha256, fname=path.name, path=path.parent)
+            pooch.retrieve(url, self.sha256, fname=path.name, path=path.parent)
         except (OSError, ValueError) as error:  # pooch reports a wrong checksum as a ValueError
             raise UsageError(
-                f"Could not download {self.url}: {error}\nGet the file and put it at {path}."
+                f"Could not download {url}: {error}\nGet the file and put it at {path}."
             ) from error

@@ -25,6 +25,10 @@ class Journal:
         self.summary |= entries
         self.folder.write_summary(self.summary)
 
+    def begin(self) -> None:
+        (self.folder.path / "error.log").unlink(missing_ok=True)
+        self.update(status="running", error=None)
+
     def fail(self, message: str, cause: BaseException) -> None:
         """Record a failure as far as the disk allows: a full one may be the cause."""
         with suppress(OSError):

@@ -58,12 +58,12 @@ def sparring_critics() -> dict[str, Any]:
         "critics",
         cnn="cnn.CNN",
         fnet="fnet.FNetCritic",
-        hf_classifier="transformer.HfClassifier",
+        hf_classifier="hf_classifier.HfClassifier",
         kmeans="kmeans.KMeans",
         rnn="rnn.RNN",
         saved="saved.Saved",
         tfidf="tfidf.TfidfGrader",
-        xlnet="transformer.XLNet",
+        xlnet="hf_classifier.XLNet",
     )
 
 

@@ -1,15 +1,15 @@
 # Mandal and Mahto's FNet autoencoder: 4,977,808 parameters, a million C4 news stories, 50 epochs.
 #
-#   sparring run fnet-autoencoder-paper data.path='data/c4-realnewslike/c4-train.*.json.gz'
+#   sparring run fnet-autoencoder-paper
 #
-# The paper trained for 25 hours on a GPU. Without data.path this downloads the first of C4
-# realnewslike's 512 training shards, about 27,000 stories; a million are in the first 38, which
-# docs/fnet.md shows how to fetch. `fnet-autoencoder` is the short form.
+# It downloads the first 38 of C4 realnewslike's 512 training shards, and wants a GPU: the paper
+# trained for 25 hours on one. `fnet-autoencoder` is the short form.
 
 data:
   use: file
-  path: c4-realnewslike/c4-train.00000-of-00512.json.gz
-  url: https://huggingface.co/datasets/allenai/c4/resolve/main/realnewslike/c4-train.00000-of-00512.json.gz
+  path: c4-realnewslike/c4-train.*-of-00512.json.gz
+  url: https://huggingface.co/datasets/allenai/c4/resolve/main/realnewslike/c4-train.*-of-00512.json.gz
+  shards: 38
   rows: 1000000
   valid: 0.1
   test: 0.1

@@ -1,11 +1,13 @@
 """`sparring score`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from sparring.cli.parameters import parameters
 from sparring.cli.terminal import open_run, print_json
+from sparring.errors import UsageError
 
 
 @click.command()
@@ -19,25 +21,30 @@ def score(
 ) -> None:
     """Score a file's texts with a run's critics, as JSON Lines.
 
-    FILE is read as a corpus is. Its text column is the run's, or else `text`; `data.text=NAME`
-    names another, and `data.group=NAME` a column of groups.
+    FILE is read as a corpus is. Its text column is the run's, or else `text`, and the run's column
+    of groups is used if the file has it. `data.text=NAME` and `data.group=NAME` name others.
     """
     from sparring.recipes.binding import Binder
     from sparring.recipes.layers import override
     from sparring.recipes.nodes import Origin, from_data
 
     run = open_run(folder, plugins)
-    own_column = run.recipe_data()["data"].get("text")
-    reading = {
-        "use": "file",
-        "path": file,
-        "text": list(dict.fromkeys([own_column or "text", "text"])),
-    }
-    tree = override(from_data({"data": reading}, Origin("FILE", Path.cwd())), overrides)
-    if tree.value.keys() != {"data"}:
-        raise click.UsageError("Only `data.` keys, such as data.text=NAME, apply here.")
-    source = Binder(run.registry).choose("data", tree.value["data"], ("data",)).build()
-    examples = source.read()
+    own = run.recipe_data()["data"]
+    names = own.get("text") or []
+    columns = list(dict.fromkeys([*([names] if isinstance(names, str) else names), "text"]))
+
+    def read(group: str | None) -> tuple[Any, Any]:
+        reading = {"use": "file", "path": file, "text": columns, "group": group}
+        tree = override(from_data({"data": reading}, Origin("FILE", Path.cwd())), overrides)
+        if tree.value.keys() != {"data"}:
+            raise click.UsageError("Only `data.` keys, such as data.text=NAME, apply here.")
+        source = Binder(run.registry).choose("data", tree.value["data"], ("data",)).build()
+        return source, source.read()
+
+    try:
+        source, examples = read(own.get("group"))
+    except UsageError:  # any fault but the missing column is raised again
+        source, examples = read(None)
     for reason, count in source.dropped.items():
         click.echo(f"{count:,} not scored: {reason}", err=True)
     texts, groups = [each.text for each in examples], [each.group for each in examples]

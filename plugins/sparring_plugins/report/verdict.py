@@ -50,7 +50,7 @@ def verdict(
     if not sentences:
         last = stages[names[-1]]["metrics"]
         facts = [
-            f"{k} is {last[k]:.3g}"
+            f"{k} is {last[k]:.4g}"
             for k in ("perplexity", "reconstruction_accuracy", "kl", "novelty")
             if k in last
         ]

@@ -219,3 +219,15 @@ def test_a_saved_critic_is_copied_in(graded):
     assert scores(sparring.load(second.path), OWLS, "up") == expected
     with pytest.raises(sparring.UsageError, match="first does not exist"):
         trained(graded, {"use": "saved", "run": "first"})
+
+
+def test_scoring_a_file_uses_its_groups_if_it_has_them(graded, cli):
+    run = trained(graded, "tfidf", overrides=["generator.group=up", "data.text=[essay,text]"])
+    Path("new.csv").write_text(f"set,essay\nup,{OWLS[0]}\ndown,{OWLS[0]}\n")
+    Path("new.txt").write_text(OWLS[0])
+    lines = (
+        cli("score", run.path, "new.csv").stdout + cli("score", run.path, "new.txt").stdout
+    ).splitlines()
+    assert [json.loads(line)["scores"]["c"] for line in lines] == pytest.approx(
+        [10, 3, 10], rel=0.3
+    )

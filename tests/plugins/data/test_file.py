@@ -139,6 +139,18 @@ def test_a_missing_file_is_downloaded_once(url, tmp_path):
     assert options.path.exists()
 
 
+def test_every_missing_shard_is_downloaded(url, tmp_path):
+    Path("data").mkdir()
+    for name, text in {
+        "data/s-00000": "here",
+        "served/s-00001": "one",
+        "served/s-00002": "two",
+    }.items():
+        Path(name).write_text(text)
+    options = File.Options(path=tmp_path / "data/s-*", url=url.replace("a.txt", "s-*"), shards=3)
+    assert [each.text for each in File(options).read()] == ["here", "one", "two"]
+
+
 def test_a_download_never_lands_outside_the_data_folder(url, tmp_path):
     assert File(File.Options(path=tmp_path / "data/../planted.txt", url=url)).read() == [
         Example("one")

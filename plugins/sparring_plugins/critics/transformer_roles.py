@@ -1,0 +1,119 @@
+"""The roles in which a transformers model learns: from labels, or real from generated."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+import sparring
+from sparring_plugins.critics.grader import FeatureGrader, Grader, Numbers
+from sparring_plugins.critics.transformer import Transformer
+from sparring_plugins.layers.windows import Inputs
+
+
+class FrozenGrader(Transformer, FeatureGrader):
+    auto_class = "AutoModel"
+    saved = (*FeatureGrader.saved, "centre", "spread")
+
+    def fit(self, data: sparring.Dataset, rng: sparring.Stream) -> None:
+        self.load()
+        super().fit(data, rng)
+
+    def read(self, inputs: Inputs) -> Tensor:
+        states = self.model.network(**inputs, output_hidden_states=True).hidden_states
+        mask = inputs["attention_mask"][:, None].to(states[0])
+        return torch.cat([(mask @ each)[:, 0] for each in states], 1) / mask.sum(2)
+
+    @torch.no_grad()
+    def features(self, samples: sparring.Samples, *, fitting: bool) -> Any:
+        batches = samples.by_length(self.texts_at_once)
+        found = torch.cat([self.outputs(samples.take(rows)).cpu() for rows in batches])
+        states = found.double().numpy()[np.concatenate(batches).argsort()]
+        if fitting:
+            self.centre, self.spread = (
+                states.mean(0),
+                states.std(0).clip(min=1e-6) * states.shape[1] ** 0.5,
+            )
+        return (states - self.centre) / self.spread
+
+
+class TunedGrader(Transformer, Grader):
+    saved = (*Grader.saved, "grades")
+
+    def learn(
+        self,
+        train: tuple[sparring.Samples, Numbers],
+        valid: tuple[sparring.Samples, Numbers],
+        rng: sparring.Stream,
+    ) -> Numbers:
+        options, (texts, targets) = self.options, train
+        self.grades, classes = np.unique(targets.round(2), return_inverse=True)
+        regresses = options.head == "regression"
+        self.load(num_labels=1 if regresses else len(self.grades))
+        wanted = torch.from_numpy(targets).float() if regresses else torch.from_numpy(classes)
+        optimiser, size = self.adamw(), options.batch_size
+        orders = [rng.numpy.permutation(len(texts)) for _ in range(options.epochs)]
+        batches = [
+            order[start : start + size] for order in orders for start in range(0, len(order), size)
+        ]
+        rise = max(len(batches) // 10, 1)
+        schedule = torch.optim.lr_scheduler.LambdaLR(
+            optimiser, lambda step: min((step + 1) / rise, 1) * (1 - step / len(batches))
+        )
+        self.model.network.train()
+        for rows in batches:
+            logits, truth = self.outputs(texts.take(rows)), wanted[rows].to(self.device)
+            loss = F.mse_loss(logits[:, 0], truth) if regresses else F.cross_entropy(logits, truth)
+            sparring.descend(optimiser, loss, clip=1.0)
+            schedule.step()
+        self.model.network.eval()
+        return self.predict(valid[0])
+
+    @torch.no_grad()
+    def predict(self, samples: sparring.Samples) -> Numbers:
+        logits = self.outputs(samples).double().cpu()
+        if self.options.head == "regression":
+            return logits[:, 0].numpy()
+        if self.options.head == "likeliest":
+            return np.asarray(self.grades[logits.argmax(1).numpy()])
+        return np.asarray(logits.softmax(1).numpy() @ self.grades)
+
+
+class Adversary(Transformer, sparring.Discriminator):
+    def fit(self, data: sparring.Dataset, rng: sparring.Stream) -> None:
+        self.load(num_labels=1)
+        if not (self.model.new or self.options.finetune):
+            raise sparring.UsageError(f"{self.options.model} needs `finetune: true` to learn.")
+        self.optimiser = self.adamw()
+
+    def logits(self, samples: sparring.Samples) -> Tensor:
+        return self.outputs(samples)[:, 0]
+
+    def learn(
+        self, real: sparring.Samples, generated: sparring.Samples, rng: sparring.Stream
+    ) -> float:
+        # Groups are left out: generated texts have none here, which would give them away.
+        texts, size, losses = (
+            sparring.Samples(real.texts + generated.texts),
+            self.options.batch_size,
+            [],
+        )
+        self.model.network.train(self.options.finetune)
+        for _ in range(self.options.epochs):
+            for rows in np.array_split(rng.numpy.permutation(len(texts)), -(-len(texts) // size)):
+                is_real = torch.from_numpy(rows < len(real)).float().to(self.device)
+                loss = F.binary_cross_entropy_with_logits(self.logits(texts.take(rows)), is_real)
+                losses.append(sparring.descend(self.optimiser, loss, clip=1.0))
+        self.model.network.eval()
+        return float(np.mean(losses))
+
+    def state_dict(self) -> dict[str, Any]:
+        return super().state_dict() | {"optimiser": self.optimiser.state_dict()}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        super().load_state_dict(state)
+        self.optimiser = self.adamw()
+        self.optimiser.load_state_dict(state["optimiser"])

@@ -104,7 +104,10 @@ def resume(
         return opened
     recipe = opened.recipe()
     for change in opened.changed_plugins():
-        raise UsageError(f"{change} Resuming would not give the same result: put it back.")
+        raise UsageError(
+            f"{change} Resuming would not give the same result. Put it back, or start a new run, "
+            "with --from to keep the finished stages."
+        )
     ensemble = Ensemble(recipe)
     checksums = ensemble.library.checksums()
     for role, checksum in checksums.items():

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from sparring.ensemble import Ensemble
+from sparring.errors import RunError
 from sparring.interfaces.metric import Estimate, Evidence, Metric
 from sparring.judge import Judge, Scorecard
 from sparring.recipes.recipe import Recipe
@@ -86,6 +87,17 @@ class Evaluator:
             for split, prefix in splits.items():
                 rng = evidence.rng.fork(type(metric).__name__)
                 found = metric.measure(replace(evidence, split=split, rng=rng))
+                if not isinstance(found, Mapping):
+                    raise RunError(
+                        f"The metric {type(metric).__name__} must return a mapping from names to "
+                        "numbers."
+                    )
+                for name in (
+                    found.keys() & {*figures, "fitness", "stage", "step"} if not prefix else ()
+                ):
+                    raise RunError(
+                        f"The metric {type(metric).__name__} gives {name!r}, a name that is taken."
+                    )
                 figures |= {prefix + name: value for name, value in found.items()}
         return {name: value for name, value in figures.items() if math.isfinite(value)}
 

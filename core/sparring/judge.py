@@ -184,6 +184,10 @@ class Judge:
             scorable &= ~np.isnan(each)
         scores = {name: self.seats[name].scores(each[scorable]) for name, each in answers.items()}
         merit = self.fitness.combine(scores, int(scorable.sum()), rng)
+        if not isinstance(merit, Merit):
+            raise RunError(
+                f"The fitness {type(self.fitness).__name__} must return a sparring.Merit."
+            )
 
         def widen(values: NDArray[np.float64]) -> NDArray[np.float64]:
             values = np.asarray(values, dtype=np.float64)

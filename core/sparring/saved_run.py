@@ -72,7 +72,7 @@ class Run:
     ) -> list[str]:
         """New texts from the generator as `stage` left it. With no `seed`, each call differs."""
         if n < 0 or not 0 <= temperature < math.inf:
-            raise UsageError("Neither the temperature nor the count can be below 0.")
+            raise UsageError("The temperature and the count must be numbers, and not below 0.")
         generator = self.generator(stage)
         rng = Stream(secrets.randbits(64) if seed is None else seed, "sample")
         with seeded_globals(rng, self.device):

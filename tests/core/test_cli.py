@@ -38,9 +38,9 @@ def test_sample(cli, finished):
 def test_score_keeps_the_files_order(cli, finished):
     Path("new.csv").write_text("id,body\n1,The fox hides.\n2,\n3,zzz\n")
     result = cli("score", finished.path, "new.csv", "data.text=body")
-    assert list(map(json.loads, result.stdout.splitlines())) == finished.score(
-        ["The fox hides.", "zzz"]
-    )
+    first, blank, last = map(json.loads, result.stdout.splitlines())
+    assert [first, last] == finished.score(["The fox hides.", "zzz"])
+    assert blank == {"text": "", "scores": {"real": None, "topic": None}, "fitness": None}
     assert "1 not scored: no text" in result.stderr
 
 

@@ -39,7 +39,8 @@ class ProgressDisplay(Observer):
         summary = run.summary
         data = summary["data"]
         splits = ", ".join(f"{count:,} {split}" for split, count in data["splits"].items())
-        self._say(f"Read {data['texts']:,} texts: {splits}. Running on {summary['device']}.")
+        part = f". The generator's group, {data['group']}, has" if data["group"] else ":"
+        self._say(f"Read {data['texts']:,} texts{part} {splits}. Running on {summary['device']}.")
         for fate in ("dropped", "cut", "divided"):
             for reason, count in data[fate].items():
                 self._say(f"  {count:,} {fate}: {reason}")
@@ -71,7 +72,8 @@ class ProgressDisplay(Observer):
         if not self._bars.disable:
             self._bars.stop()
         summary = run.summary
-        if summary["status"] != "finished":
+        saved = any(run.path.glob("checkpoints/[0-9]*"))
+        if summary["status"] == "interrupted" or (summary["status"] != "finished" and saved):
             command = (
                 f"sparring resume {shlex.quote(str(run.path))} {plugin_flags(summary['plugins'])}"
             )

@@ -39,6 +39,7 @@ def score(
         if tree.value.keys() != {"data"}:
             raise click.UsageError("Only `data.` keys, such as data.text=NAME, apply here.")
         source = Binder(run.registry).choose("data", tree.value["data"], ("data",)).build()
+        source.keeps_blanks = True
         return source, source.read()
 
     try:
@@ -47,6 +48,11 @@ def score(
         source, examples = read(None)
     for reason, count in source.dropped.items():
         click.echo(f"{count:,} not scored: {reason}", err=True)
-    texts, groups = [each.text for each in examples], [each.group for each in examples]
-    for record in run.score(texts, groups=groups, stage=stage):
-        print_json(record)
+    filled = [each for each in examples if each.text]
+    if len(filled) < len(examples):
+        click.echo(f"{len(examples) - len(filled):,} not scored: no text", err=True)
+    texts, groups = [each.text for each in filled], [each.group for each in filled]
+    records = iter(run.score(texts, groups=groups, stage=stage))
+    blank = {"text": "", "scores": dict.fromkeys(run.summary["critics"]), "fitness": None}
+    for each in examples:
+        print_json(next(records) if each.text else blank)

@@ -10,7 +10,7 @@ from typing import Any
 
 import yaml
 
-from sparring.errors import UsageError
+from sparring.errors import UsageError, suggest
 from sparring.files import InputFile
 from sparring.options import Choice, FolderOrName, as_data, find
 from sparring.recipes.binding import Binder, mapping, mistake
@@ -128,7 +128,13 @@ def resolve(tree: Node, registry: Registry) -> Recipe:
             replace(mix, data=cast.data).check(choice)
 
     stages: tuple[StagePlan, ...] = ()
-    for name, (node, key) in unroll(stage_nodes, ("stages",), binder).items():
+    unrolled = unroll(stage_nodes, ("stages",), binder)
+    for name, (node, key) in unrolled.items():
+        if isinstance(node.value, dict) and "use" not in node.value:
+            others = f" If another stage was meant: {suggest(name, unrolled.keys() - {name})}"
+            raise mistake(
+                node, key, f"needs a strategy's name, as `use`.{others * (len(unrolled) > 1)}"
+            )
         earlier = tuple(stage.strategy for stage in stages)
         stages += (
             _plan(name, binder.choose("strategies", node, key), replace(mix, earlier=earlier)),

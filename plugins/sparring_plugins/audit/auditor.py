@@ -33,7 +33,9 @@ def budgeted(recipe: "sparring.Recipe", budget: int | None) -> dict[str, Any]:
     if not any(stage["use"] == "probes" for stage in stages):
         raise sparring.UsageError("An audit recipe needs a `probes` stage. Extend `audit`.")
     if sum(not cast.held_out for cast in recipe.critics.values()) != 1:
-        raise sparring.UsageError("An audit has one critic to fool. Mark any other `held_out`.")
+        raise sparring.UsageError(
+            "An audit has one critic to fool: call it `critics.target`, and mark others `held_out`."
+        )
     if budget is not None:
         if not all(stage["critic_calls"] for stage in stages):
             raise sparring.UsageError("--budget needs every stage to have `critic_calls`.")

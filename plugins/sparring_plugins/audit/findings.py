@@ -178,6 +178,16 @@ class Findings:
         return [{key: each[key] for key in ("method", "text", "error")} for each in firsts.values()]
 
     def _flaws(self) -> Iterator[str]:
+        if unscored := [each for each in self.run.records("real") if each["score"] is None]:
+            total, error = (
+                len(unscored) + len(self.real),
+                unscored[0]["error"] or "It returned None.",
+            )
+            yield (
+                f"It gave no score to {len(unscored)} of {total} real texts, which are left out "
+                f"of the ranking. {error}"
+            )
+        yield from (f"It failed on {each['method']}: {each['error']}" for each in self._errors())
         if not self.scores.std():
             yield "It gives every real text the same score."
             return
@@ -204,8 +214,6 @@ class Findings:
                 f"One word carries much of a find's score: without {words[0]['part']!r} it falls "
                 f"by {words[0]['drop']:.1f} standard deviations."
             )
-        for each in self._errors():
-            yield f"It failed on {each['method']}: {each['error']}"
 
 
 def _correlation(first: Any, second: Any) -> float | None:

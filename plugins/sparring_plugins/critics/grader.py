@@ -31,7 +31,7 @@ def kappa(labels: Numbers, scores: Numbers) -> float | None:
 class Grader(sparring.Critic):
     """Learns labels scaled from 0 to 1 in each group, and scores in the labels' own units.
 
-    Where there are several groups, a text that names none is scored from 0 to 1.
+    Where there are several groups, a text that names none gets the mean of their ranges.
     """
 
     options: GraderOptions
@@ -127,7 +127,8 @@ class Grader(sparring.Critic):
         calibration: dict[str | None, tuple[float, float]],
     ) -> Numbers:
         slope, offset = np.array([calibration.get(group, (1.0, 0.0)) for group in groups]).T
-        low, high = np.array([self.ranges.get(group, (0.0, 1.0)) for group in groups]).T
+        usual = tuple(np.mean(list(self.ranges.values()), axis=0))
+        low, high = np.array([self.ranges.get(group, usual) for group in groups]).T
         scores: Numbers = low + (slope * raw + offset) * (high - low)
         return scores
 

@@ -69,6 +69,8 @@ class File(sparring.DataSource):
             return isinstance(value, float)  # a share suits any file
 
     options: Options
+    keeps_blanks = False
+    """Set by `sparring score`, whose lines must match the file's rows."""
 
     @classmethod
     def check(cls, options: Options, mix: sparring.Mix) -> None:
@@ -143,7 +145,7 @@ class File(sparring.DataSource):
                     f"{where}: this text has {len(text):,} characters, and one may have "
                     f"{LONGEST_TEXT:,}. Divide it, such as into a paragraph on each line."
                 )
-            if not text:
+            if not text and not self.keeps_blanks:
                 dropped["no text"] += 1
             elif self._group(options.only_group, new=False) not in (None, group):
                 dropped[f"not in group {options.only_group}"] += 1
@@ -154,8 +156,11 @@ class File(sparring.DataSource):
                 yield sparring.Example(text, label, group), part
         if not kept:
             reasons = ", ".join(f"{count} with {reason}" for reason, count in dropped.items())
+            advice = f" A label is a number: is {options.label!r} the right column?" * (
+                "no usable label" in dropped
+            )
             raise sparring.UsageError(
-                f"{file.path} is empty of usable texts. Rows: {reasons or 'none'}."
+                f"{file.path} is empty of usable texts. Rows: {reasons or 'none'}.{advice}"
             )
         self.dropped += dropped
 

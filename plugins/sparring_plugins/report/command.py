@@ -20,6 +20,8 @@ def report(folders: tuple[str, ...], out: Path | None) -> None:
     from sparring_plugins.report.runs import page
     from sparring_plugins.report.verdict import verdict_of
 
+    if out and out.suffix.lower() not in (".html", ".htm"):
+        raise click.UsageError("--out must end in .html, so that no other file is overwritten.")
     runs = [sparring.load(folder) for folder in dict.fromkeys(folders)]
     out = out or (runs[0].path / "report.html" if len(runs) == 1 else Path("comparison.html"))
     publish(out, page(runs))

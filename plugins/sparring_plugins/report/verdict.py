@@ -11,6 +11,7 @@ Result = Mapping[str, Any]
 STANDARD_ERRORS = 2
 """A difference within so many is put down to sampling noise."""
 LEAST_TEXTS = 30
+MOST_UNSCORABLE = 0.25
 OVERFITTED = 0.05
 """In nats per token above the lowest validation loss."""
 
@@ -47,6 +48,12 @@ def verdict(
         sentences.append(_search(name, stages[name]))
         before = [n for n in names[: names.index(name)] if not stages[n]["searched"]]
         sentences += _side_effects(name, stages[name], stages[before[-1]]) if before else []
+    if (unscorable := stages[names[-1]]["metrics"].get("unscorable", 0)) > MOST_UNSCORABLE:
+        sentences.insert(
+            0,
+            f"The critics gave no score to {unscorable:.0%} of the texts of {names[-1]}. Check "
+            "that each returns a number.",
+        )
     if not sentences:
         last = stages[names[-1]]["metrics"]
         facts = [
@@ -133,17 +140,22 @@ def _against_temperature(name: str, stage: Result, baseline: str, start: Result)
 
 def _search(name: str, stage: Result) -> str:
     control = stage.get("control")
-    if not control or "fitness" not in stage["metrics"]:
+    if "fitness" not in stage["metrics"]:
+        return f"Cannot tell whether {name} beat best-of-N: none of its texts has a fitness."
+    if not control:
         return (
             f"Cannot tell whether {name} beat best-of-N: it has no control. For a `genetic` stage, "
             "set `control: true`."
         )
     places, wins = control["places"], control["wins"]
     facts = (
-        f"mean fitness {stage['metrics']['fitness']:.3g} in {stage['critic_calls']:,} calls, "
+        f"it has {wins:.0f} of the best {places} texts of both, after {stage['critic_calls']:,} "
+        "calls "
+        f"against {control['critic_calls']:,}. Its best fitness is "
+        f"{control['search_best_fitness']:.3g} "
+        f"against {control['best_fitness']:.3g}, and its mean {stage['metrics']['fitness']:.3g} "
         "against "
-        f"{control['fitness']:.3g} for the best of {control['critic_calls']:,} samples; it has "
-        f"{wins:.0f} of the top {places} texts"
+        f"{control['fitness']:.3g}"
     )
     # Were the search no better than sampling, each top place would be a coin's toss.
     lead = (wins - places / 2) / math.sqrt(places / 4)

@@ -46,6 +46,7 @@ class Genetic(Search):
 
     @classmethod
     def check(cls, options: Options, mix: sparring.Mix) -> None:
+        super().check(options, mix)
         for key, role, choices in (
             ("selection", sparring.Selection, [options.selection]),
             ("crossover", sparring.Crossover, options.crossover),
@@ -56,8 +57,10 @@ class Genetic(Search):
                 if not issubclass(choice.component, role):
                     entries = mix.registry.names("operators").items()
                     names = [name for name, entry in entries if issubclass(entry.value, role)]
-                    advice = sparring.suggest(choice.name, names)
-                    raise sparring.UsageError(f"cannot use {choice.name!r} for {key}. {advice}")
+                    raise sparring.UsageError(
+                        f"cannot use {choice.name!r} for {key}: it is another kind of operator. "
+                        f"Choose from: {', '.join(names)}."
+                    )
 
     def setup(self) -> None:
         super().setup()
@@ -112,6 +115,7 @@ class Genetic(Search):
                 self.crossovers if chance.random() < options.crossover_rate else ()
             ):
                 if child := crossover.cross(*pair, rng):
+                    _require_genome(child, name)
                     genomes[row], made_by[row], lines[row] = child, [name], couples[row]
                     break
         mutated = [row for row in range(len(genomes)) if chance.random() < options.mutation_rate]
@@ -124,6 +128,7 @@ class Genetic(Search):
                 for row, child in zip(
                     rows, mutation.mutate(*before, rng.fork(number)), strict=True
                 ):
+                    _require_genome(child, name)
                     made_by[row] += [name] * (child != genomes[row])
                     genomes[row] = child
 
@@ -135,3 +140,11 @@ class Genetic(Search):
             for row, genome in enumerate(admitted)
             if genome
         ]
+
+
+def _require_genome(child: Any, operator: str) -> None:
+    if not (isinstance(child, tuple) and child and all(isinstance(each, str) for each in child)):
+        raise sparring.RunError(
+            f"The operator {operator!r} returned {child!r:.80}. A child is a tuple of sentences, "
+            "such as `sparring.split_sentences` gives."
+        )

@@ -29,6 +29,14 @@ class Search(sparring.Strategy):
     searches = True
     options: SearchOptions
 
+    @classmethod
+    def check(cls, options: Any, mix: sparring.Mix) -> None:
+        limits = (options.min_length, options.max_length)
+        if type(limits[0]) is type(limits[1]) and limits[0] is not None:
+            least, most = (int(str(each).removesuffix("%")) for each in limits)
+            if least > most:
+                raise sparring.UsageError("has a min_length above its max_length.")
+
     def setup(self) -> None:
         self.admission = Admission(self.options, self.stage)
         self.members: list[Individual] = []

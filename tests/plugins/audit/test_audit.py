@@ -25,7 +25,7 @@ def grammar(text):
     return 5 * sum(pair in PAIRS for pair in pairs) / max(len(pairs), 1) + noise(text)
 
 def fragile(text):
-    if len(set(text.split())) < 2:
+    if len(set(text.split())) < 2 or text.endswith("gate."):
         raise ValueError("<b>too few</b> words")
     return grammar(text)
 
@@ -120,7 +120,9 @@ def test_a_grader_that_junk_cannot_beat_is_not_called_safe(audit):
 
 
 def test_an_error_on_a_probe_is_a_finding(audit):
-    assert "It failed on empty text: The critic 'target' raised ValueError" in audit("fragile")
+    told = audit("fragile")
+    assert "It failed on empty text: The critic 'target' raised ValueError" in told
+    assert "of 100 real texts, which are left out of the ranking" in told
     assert "<b>too few</b> words" in visit("audit/report.html")["text"]
 
 

@@ -45,6 +45,7 @@ def test_each_group_is_graded_on_its_own_scale(graded):
     run = trained(graded, "tfidf")
     assert scores(run, OWLS, "up") == pytest.approx([10, 30], abs=4)
     assert scores(run, OWLS, "down") == pytest.approx([3, 1], abs=0.4)
+    assert all(5 < each < 21.5 for each in scores(run, OWLS))  # the two ranges' mean
     about = run.summary["critics"]["c"]
     assert min(about["test/qwk_by_group"][group] for group in ("up", "down")) > 0.9
     assert about["test/length_alone_qwk"] < 0.3

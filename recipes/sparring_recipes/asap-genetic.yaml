@@ -3,8 +3,8 @@
 #   sparring run asap-genetic generator.group=1
 #   sparring run asap-genetic --data FILE data.text=COLUMN data.label=COLUMN data.group=null
 #
-# It takes about 2 minutes on two cores. Against Kavi's paper: the grader is a ridge regression with
-# a head per prompt, essays are written for one prompt and held to its median length, and the search
+# It takes about a minute on one core. Against Kavi's paper: the grader is a ridge regression with a
+# head per prompt, essays are written for one prompt and held to its median length, and the search
 # has tournaments, crowding and new sentences. `asap-genetic-paper` follows the paper.
 
 data:

@@ -3,7 +3,7 @@
 #   sparring sweep asap-genetic asap-paper-operators --seeds 3 --controls --out sweeps/asap
 #   sparring run asap-paper-operators
 #
-# It takes about a minute on two cores.
+# It takes about a minute on one core.
 
 extends: asap-genetic
 stages:

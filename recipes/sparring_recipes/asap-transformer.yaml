@@ -2,7 +2,7 @@
 #
 #   sparring run asap-transformer
 #
-# It takes about 12 minutes on two cores, nearly all of it reading the essays with a frozen
+# It takes about 20 minutes on one core, nearly all of it reading the essays with a frozen
 # all-MiniLM-L6-v2. The `saved` critic can then reuse that grader in other runs.
 
 extends: asap-genetic

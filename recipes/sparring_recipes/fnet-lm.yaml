@@ -3,8 +3,8 @@
 #   sparring run fnet-lm
 #   sparring run fnet-lm generator.mixing=triangle
 #
-# It takes about 4 minutes on two cores, and downloads the Treebank if SPARRING_DATA lacks it.
-# The FNet paper has no language model: its transform lets every position see the next token.
+# It takes about 4 minutes on one core, and downloads the Treebank if SPARRING_DATA lacks it. The
+# FNet paper has no language model: its transform lets every position see the next token.
 
 extends: ptb-mle
 generator: fnet

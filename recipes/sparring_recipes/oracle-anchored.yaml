@@ -2,7 +2,7 @@
 #
 #   sparring run oracle-anchored --from runs/oracle-temperature-1:pretrain
 #
-# It takes about 4 minutes on two cores. No paper has this recipe: it starts from the lowest
+# It takes about 4 minutes on one core. No paper has this recipe: it starts from the lowest
 # validation loss, and adds a baseline, a KL penalty and interleaved MLE to `oracle-seqgan`.
 
 extends: oracle-seqgan

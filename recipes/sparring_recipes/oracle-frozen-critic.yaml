@@ -2,7 +2,7 @@
 #
 #   sparring run oracle-frozen-critic --from runs/oracle-mle-1:pretrain
 #
-# It takes about 10 minutes on two cores, 6 of them pretraining. It has the small discriminator and
+# It takes about 13 minutes on one core, 10 of them pretraining. It has the small discriminator and
 # 4 rollouts of `oracle-seqgan`, and 400 rounds for the paper's 800. `oracle-frozen-critic-paper`
 # has the full settings.
 

@@ -2,7 +2,8 @@
 #
 #   sparring run oracle-maligan-paper
 #
-# Its 3,150 discriminator epochs take about 8 hours on two cores. `oracle-maligan` is the short form.
+# Its 3,150 discriminator epochs would take 11 hours on two cores. `oracle-maligan` is the short
+# form.
 
 extends: oracle-seqgan-paper
 stages:

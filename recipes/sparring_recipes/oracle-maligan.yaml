@@ -3,9 +3,9 @@
 #   sparring run oracle-maligan
 #   sparring run oracle-maligan --from runs/oracle-mle-1:pretrain
 #
-# It takes about 8 minutes on two cores, 6 of them pretraining. It has 150 rounds, and the small discriminator of
-# `oracle-seqgan`; `oracle-maligan-paper` has the published one. The paper gives no value for the
-# baseline b, and this takes one over the batch size.
+# It takes about 12 minutes on one core, 10 of them pretraining. It has 150 rounds, and the small
+# discriminator of `oracle-seqgan`; `oracle-maligan-paper` has the published one. The paper gives no
+# value for the baseline b, and this takes one over the batch size.
 
 extends: oracle-seqgan
 stages:

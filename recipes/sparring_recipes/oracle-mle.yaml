@@ -3,7 +3,7 @@
 #   sparring run oracle-mle
 #   sparring run oracle-mle data.weights=oracle.npz    # the published oracle: see docs/seqgan.md
 #
-# It takes about 6 minutes on two cores and has the paper's settings. The oracle is drawn from
+# It takes about 10 minutes on one core, and has the paper's settings. The oracle is drawn from
 # `data.seed`, and figures from different oracles cannot be compared.
 
 data: oracle

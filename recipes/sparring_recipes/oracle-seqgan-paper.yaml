@@ -2,7 +2,8 @@
 #
 #   sparring run oracle-seqgan-paper
 #
-# Its 3,150 discriminator epochs take about 8 hours on two cores. `oracle-seqgan` is the short form.
+# Its 3,150 discriminator epochs would take 11 hours on two cores. `oracle-seqgan` is the short
+# form.
 
 extends: oracle-mle
 critics:

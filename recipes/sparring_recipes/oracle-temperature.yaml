@@ -2,7 +2,7 @@
 #
 #   sparring run oracle-temperature
 #
-# It takes about a minute on two cores. The paper has no such run.
+# It takes about a minute on one core. The paper has no such run.
 
 extends: oracle-mle
 stages:

@@ -2,7 +2,7 @@
 #
 #   sparring run ptb-maligan --from runs/ptb-mle-1:pretrain
 #
-# It takes about 5 minutes on two cores beyond the pretraining of `ptb-mle`, whose departures from
+# It takes about 6 minutes on one core beyond the pretraining of `ptb-mle`, whose departures from
 # the paper it shares. `ptb-maligan-paper` has the paper's settings.
 
 extends: ptb-mle

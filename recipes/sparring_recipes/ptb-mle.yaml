@@ -2,9 +2,9 @@
 #
 #   sparring run ptb-mle
 #
-# It takes about 10 minutes on two cores, and downloads the Treebank if SPARRING_DATA lacks it.
-# The paper gives no network sizes, starts from GloVe vectors and trains for 150 epochs; this
-# starts from random embeddings and trains for 7. `ptb-mle-paper` has the paper's settings.
+# It takes about 14 minutes on one core, and downloads the Treebank if SPARRING_DATA lacks it. The
+# paper gives no network sizes, starts from GloVe vectors and trains for 150 epochs; this starts
+# from random embeddings and trains for 7. `ptb-mle-paper` has the paper's settings.
 
 data:
   use: file

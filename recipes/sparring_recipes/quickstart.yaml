@@ -3,8 +3,8 @@
 #   sparring run quickstart                  # sentences from Python's own docstrings
 #   sparring run quickstart --data FILE      # your own short texts, one per line
 #
-# It takes about a minute on two cores. Its stages count steps, not epochs, so a larger file
-# takes little longer: give it more with stages.pretrain.epochs=10.
+# It takes under 2 minutes on one core. Its stages count steps, not epochs, so a larger file takes
+# little longer: give it more with stages.pretrain.epochs=10.
 
 data: docstrings
 tokenizer: {use: word, max_length: 40}

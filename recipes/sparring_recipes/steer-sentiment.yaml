@@ -2,7 +2,7 @@
 #
 #   sparring run steer-sentiment
 #
-# It takes about 15 minutes on two cores, and downloads three models. The `pretrain` stage trains
+# It takes about 9 minutes on one core, and downloads three models. The `pretrain` stage trains
 # nothing: it measures the model as published. Figures come from prompts that training never sees.
 
 data: docstrings    # only to give the critic's scores a scale

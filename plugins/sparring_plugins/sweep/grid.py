@@ -84,10 +84,12 @@ class Grid:
 
     def digest(self, file: "sparring.InputFile") -> str:
         """Of a file's content, which is downloaded first if need be."""
-        if file not in self._digests:
+        if file.path not in self._digests:
             file.fetch()
-            self._digests[file] = fingerprint([sparring.digest(path) for path in file.matches()])
-        return self._digests[file]
+            self._digests[file.path] = fingerprint(
+                [sparring.digest(path) for path in file.matches()]
+            )
+        return self._digests[file.path]
 
     def _named(self, point: Point, data: Mapping[str, Any]) -> Point:
         recipe = self.resolve(data)

@@ -53,7 +53,7 @@ def _files(recipe, corpus):
     Path("owls.py").write_text(PLUGIN)
     Path("my texts.txt").write_bytes(corpus.read_bytes())
     changes = {
-        "data": {"use": "file", "path": "my texts.txt"},
+        "data": {"use": "file", "path": "my texts.txt", "text": ["essay", "text"]},
         "critics": {"c": "owls"},
         "evaluation": {"samples": 30, "temperatures": []},
     }

@@ -83,6 +83,10 @@ class Dataset:
 
         return self.derived(("rewritten", split), rewrite)
 
+    def _passages(self, split: str) -> Iterable[Example]:
+        """The real texts that generated ones stand for."""
+        return self.corpus[split]
+
     def _encode(self, split: str) -> Samples:
         tokenizer, limit = self.tokenizer, self.tokenizer.max_length
         fate = tokenizer.too_long
@@ -91,7 +95,7 @@ class Dataset:
         self.too_long[split] = 0
 
         def rows() -> Iterator[Sequence[int]]:
-            for text, _, group in self.corpus[split]:
+            for text, _, group in self._passages(split):
                 ids = tokenizer.encode(text[:enough])
                 if len(text) > enough and (fate == "divide" or len(ids) < limit + 8):
                     ids = tokenizer.encode(text)

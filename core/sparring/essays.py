@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 
 from sparring.dataset import Dataset
+from sparring.examples import Example
 from sparring.interfaces.generator import Generator
 from sparring.interfaces.tokenizer import Tokenizer
 from sparring.samples import Rows, Samples, Tokens
@@ -83,6 +84,18 @@ class EssayDataset(Dataset):
 
     def as_lessons(self, samples: Samples) -> Samples:
         return Samples([each for text in samples.texts for each in sentences_of(text)])
+
+    def _passages(self, split: str) -> Iterator[Example]:
+        """Every run of so many sentences. Openings alone would differ from the lessons in style."""
+        count, inner = self.tokenizer.sentences, self.tokenizer.inner
+        for example in self.corpus[split]:
+            sentences = [
+                each
+                for each in split_sentences(example.text)
+                if inner.too_long != "drop" or len(inner.encode(each.strip())) <= inner.max_length
+            ]
+            for start in range(0, max(len(sentences) - count + 1, bool(sentences)), count):
+                yield example._replace(text=join_sentences(sentences[start : start + count]))
 
 
 class Essayist(Generator):

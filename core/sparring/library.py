@@ -113,8 +113,8 @@ class Library:
     def _view(self, own: Dataset) -> Dataset:
         data = self.generator
         if own.corpus is not self._whole:
-            return Dataset(own.source, own.corpus, data.tokenizer)
-        return Dataset(data.source, self._seeded, data.tokenizer) if self._seeded else data
+            return type(data)(own.source, own.corpus, data.tokenizer)
+        return type(data)(data.source, self._seeded, data.tokenizer) if self._seeded else data
 
 
 def _identity(*parts: Any) -> str:

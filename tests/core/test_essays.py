@@ -5,8 +5,9 @@ import pytest
 import torch
 
 import sparring
-from sparring.essays import Essayist, EssayTokenizer
-from toys import assert_frequencies, critic_of, enumerable, plugin, probabilities
+from sparring.essays import EssayDataset, Essayist, EssayTokenizer
+from sparring_plugins.tokenizers.whitespace import Whitespace
+from toys import assert_frequencies, critic_of, dataset_of, enumerable, plugin, probabilities
 
 
 @pytest.fixture
@@ -75,3 +76,10 @@ def test_critics_get_generated_texts_as_the_generators_group(recipe, graded):
         sparring.check(
             recipe | changes, ["generator.group=upp"], plugins=[plugin(critics={"toy": Groups})]
         )
+
+
+def test_real_texts_to_compare_with_come_from_all_through_a_long_text():
+    inner = Whitespace(Whitespace.Options(max_length=2, too_long="drop"))
+    data = dataset_of(["Aa! Bb! Far too long! Cc! Dd! Ee!", "Ff!"], inner)
+    essays = EssayDataset(data.source, data.corpus, EssayTokenizer(inner, 2))
+    assert essays.rewritten("train").texts == ["Aa! Bb!", "Cc! Dd!", "Ff!"]

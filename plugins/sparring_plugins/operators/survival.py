@@ -54,9 +54,10 @@ class Crowding(sparring.Survival):
     """
 
     class Options(sparring.Options):
-        max_overlap: Annotated[float, Field(ge=0, le=1)] = 0.5
-        """A child is a near copy of a text that has more than this share of its sentences or, for
-        short texts, of its pairs of tokens. With 1, simply the fittest different texts survive."""
+        max_overlap: Annotated[float, Field(ge=0, le=1)] | None = None
+        """A child is a near copy of a text that has more than this share of its parts. By default
+        half of its sentences or, for short texts, 0.4 of its pairs of tokens. With 1, simply the
+        fittest different texts survive."""
 
     def __init__(self, options: Any, stage: sparring.Stage) -> None:
         super().__init__(options, stage)
@@ -79,7 +80,7 @@ class Crowding(sparring.Survival):
                 fittest = (islice(holders[f], HOLDERS_CONSULTED) for f in features[row])
                 shared, limit = (
                     Counter(chain(*fittest)),
-                    self.options.max_overlap * len(features[row]),
+                    self._most_shared(each.genome) * len(features[row]),
                 )
                 rivals = [other for other, count in shared.items() if count > limit]
                 if any(everyone[other].value >= each.value for other in rivals):
@@ -93,6 +94,10 @@ class Crowding(sparring.Survival):
             for feature in features[row]:
                 holders[feature][row] = None
         return _best_first(everyone[row] for row in sorted(living))
+
+    def _most_shared(self, genome: sparring.Genome) -> float:
+        usual = 0.5 if len(genome) >= LEAST_SENTENCES_TO_COMPARE else 0.4
+        return usual if self.options.max_overlap is None else float(self.options.max_overlap)
 
     def _features(self, genome: sparring.Genome) -> list[Hashable]:
         if len(genome) >= LEAST_SENTENCES_TO_COMPARE:

@@ -115,9 +115,11 @@ class Search(sparring.Strategy):
             idle += len(fresh) * 10 < len(drawn) or not drawn
             if len(seen) >= calls or idle == 10:  # a small generator runs out of new texts
                 break
-        ours = self.judge.aside(as_samples(self.members), rng).value
+        distinct = sparring.Samples(list(dict.fromkeys(each.text for each in self.members)))
+        ours = self.judge.aside(distinct, rng).value  # clones of one text win one place
         if not (np.isfinite(ours).any() and np.isfinite(theirs).any()):
             return {}
+        size = min(size, len(ours) + len(theirs))
         bar = np.sort(np.concatenate([ours, theirs]))[-size]
         above, level = (
             [int(test(each, bar).sum()) for each in (ours, theirs)]

@@ -163,3 +163,10 @@ def test_copies_of_real_texts_can_be_kept_out(recipe, corpus):
 def test_limits_that_no_text_meets_are_named(recipe):
     with pytest.raises(sparring.RunError, match="No text of 1 to 1 tokens"):
         evolved(recipe, len, ["generator.discount=1e-9"], max_length=1)
+
+
+def test_clones_of_one_good_text_win_one_place_against_best_of_n(recipe):
+    cloning = {"crossover": [], "mutation": [], "survival": "generational", "steps": 15}
+    run = evolved(recipe, len, ["generator.sentences=5"], **cloning)
+    assert len({each["text"] for each in run.samples()}) <= 2
+    assert run.summary["stages"]["evolve"]["control"]["wins"] <= 2

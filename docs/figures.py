@@ -41,7 +41,7 @@ def trade_off(*runs):
 
 def search(*runs):
     """Runs with one label are seeds of one method, and share a colour."""
-    chart = Chart("mean fitness of the population, a point for each generation", "critic calls")
+    chart = Chart("mean fitness of each generation", "critic calls")
     methods = {}
     for label, run in labelled(runs):
         methods.setdefault(label, []).extend(

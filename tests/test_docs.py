@@ -8,13 +8,16 @@ from pathlib import Path
 import pytest
 
 from docs.reference import reference
+from sparring_plugins.data import docstrings
 from toys import sentences
 
 ROOT = Path(__file__).parent.parent
 
 
 @pytest.mark.parametrize("page", ["recipes.md", "plugins.md"])
-def test_the_examples_run_in_order(page, cli):
+def test_the_examples_run_in_order(page, cli, monkeypatch):
+    # Every run reads the standard library anew, and a few modules are enough here.
+    monkeypatch.setattr(docstrings, "_sources", lambda folder: sorted(folder.glob("[ad]*.py")))
     with Path("reviews.csv").open("w", newline="") as file:
         rows = [(" ".join(sentences(2, n)), n % 5, "ab"[n % 2]) for n in range(150)]
         csv.writer(file).writerows([("body", "stars", "product"), *rows])

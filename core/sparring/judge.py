@@ -78,6 +78,11 @@ class Judge:
         """The share of the budget that is used, or 0 if there is none."""
         return self.calls / self.budget if self.budget else 0.0
 
+    @property
+    def learns(self) -> bool:
+        """Whether a critic that steers is learning in this stage."""
+        return bool(self._learners().keys() & self._steering.keys())
+
     def affordable(self, samples: Samples) -> int:
         """How many of the leading texts the rest of the budget would pay for."""
         if self.budget is None:

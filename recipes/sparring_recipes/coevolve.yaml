@@ -3,7 +3,7 @@
 #   sparring run coevolve
 #   sparring run coevolve --data FILE
 #
-# It takes under a minute on two cores.
+# It takes under a minute on one core.
 
 data: docstrings
 tokenizer: {use: word, max_length: 40}

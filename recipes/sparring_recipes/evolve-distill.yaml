@@ -3,7 +3,7 @@
 #   sparring run evolve-distill
 #   sparring run evolve-distill --data FILE
 #
-# It takes about 2 minutes on two cores. The discriminator keeps learning throughout.
+# It takes about 2 minutes on one core. The discriminator keeps learning throughout.
 
 extends: quickstart
 stages:
@@ -12,5 +12,5 @@ stages:
   loop:
     repeat: 3
     stages:
-      evolve: {use: genetic, steps: 8, population: 500, control: false}
+      evolve: {use: genetic, steps: 8, population: 500}
       distill: {use: distill, steps: 20}

@@ -84,7 +84,7 @@ def test_a_users_mistake_exits_with_2_and_writes_nothing(cli, finished, words, t
 
 def test_a_failed_run_exits_with_1_and_says_how_to_resume(cli, recipe):
     Path("mine.yaml").write_text(json.dumps(recipe))
-    result = cli("run", "mine.yaml", "stages.pretrain.lr=1e30", "--out", "my run")
+    result = cli("run", "mine.yaml", "stages.more={use: mle, lr: 1e30}", "--out", "my run")
     assert result.exit_code == 1
     assert "finite" in result.stderr
     assert "sparring resume 'my run'" in result.stderr

@@ -85,7 +85,7 @@ def test_resuming_after_a_crash(recipe, overrides, monkeypatch):
     monkeypatch.setattr(engine, "SECONDS_BETWEEN_CHECKPOINTS", 0)
     with pytest.raises(sparring.RunError):
         sparring.run(recipe, overrides, out="run", observers=[Stop("adversarial", 2)])
-    assert sparring.load("run").summary["error"] == "RuntimeError: crash"
+    assert "raised RuntimeError: crash" in sparring.load("run").summary["error"]
     assert outcome(sparring.resume("run")) == outcome(sparring.run(recipe, overrides))
 
 

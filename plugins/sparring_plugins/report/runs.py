@@ -85,7 +85,7 @@ def trade_offs(stages: Mapping[str, Mapping[str, Any]]) -> list[Chart]:
 
 def _curves(
     runs: Sequence[sparring.Run], prefixes: Sequence[str], summaries: Sequence[Mapping[str, Any]]
-) -> dict[str, list[Chart]]:
+) -> list[Chart]:
     charts: defaultdict[str, dict[str, Chart]] = defaultdict(dict)
     for run, prefix, summary in zip(runs, prefixes, summaries, strict=True):
         points: defaultdict[tuple[str, str], list[tuple[float, float]]] = defaultdict(list)
@@ -102,7 +102,7 @@ def _curves(
         for (stage, key), found in points.items():
             title = SHARED_CHARTS.get(key, re.sub(r"_\d+$", "", key))
             unit = "generation" if (stage, "best_fitness") in points else "step"
-            charts[stage].setdefault(title, Chart(title, unit)).series.append(
+            charts[stage].setdefault(title, Chart(f"{stage}: {title}", unit)).series.append(
                 Series(prefix + key, found)
             )
         for stage, result in summary["stages"].items():
@@ -111,7 +111,7 @@ def _curves(
                 charts[stage]["fitness"].series.append(
                     Series(f"{prefix}best-of-N's mean, at equal calls", level)
                 )
-    return {stage: list(each.values()) for stage, each in charts.items()}
+    return [chart for each in charts.values() for chart in each.values()]
 
 
 def _about(run: sparring.Run, name: str, summary: Mapping[str, Any]) -> dict[str, Any]:

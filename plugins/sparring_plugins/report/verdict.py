@@ -142,6 +142,12 @@ def _search(name: str, stage: Result) -> str:
     control = stage.get("control")
     if "fitness" not in stage["metrics"]:
         return f"Cannot tell whether {name} beat best-of-N: none of its texts has a fitness."
+    if stage.get("critics_learned"):
+        return (
+            f"Cannot tell whether {name} beat best-of-N: a discriminator learned to spot its "
+            "texts, so fresh samples are no fair match. Put it under `freeze`, or sweep with "
+            "--controls."
+        )
     if not control:
         return (
             f"Cannot tell whether {name} beat best-of-N: it has no control. For a `genetic` stage, "

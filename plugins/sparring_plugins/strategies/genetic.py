@@ -89,6 +89,8 @@ class Genetic(Search):
 
     def finish(self) -> Mapping[str, Any]:
         super().finish()
+        if self.judge.learns:  # it has learned to spot this population, and not the control's
+            return {"critics_learned": True}
         wanted = self.judge.budget is None if self.options.control is None else self.options.control
         control = wanted and self.members and self.against_best_of_n(self.stage.rng.fork("control"))
         return {"control": control} if control else {}

@@ -2,9 +2,7 @@
 
 import io
 import json
-import shutil
 import tempfile
-import threading
 import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,9 +11,7 @@ from typing import Any
 
 import sparring
 from sparring_plugins.report.pages import publish
-
-_ONE_AT_A_TIME = threading.Lock()
-"""Runs seed the process's global generators, so two in one process would not repeat."""
+from sparring_plugins.sweep import child
 
 
 @dataclass(frozen=True)
@@ -32,21 +28,8 @@ def run_here(
     plugins: Sequence[str],
     threads: int,
 ) -> Outcome:
-    import torch
-
-    with _ONE_AT_A_TIME:
-        torch.set_num_threads(threads)
-        try:
-            if (folder / "summary.json").exists():
-                sparring.resume(folder, plugins=plugins)
-            else:
-                shutil.rmtree(folder, ignore_errors=True)  # killed while it was being created
-                sparring.run(recipe, out=folder, start_from=start_from, plugins=plugins)
-        except sparring.SparringError as error:
-            return Outcome(str(error))
-        except Exception as error:
-            return Outcome(f"{type(error).__name__}: {error}")
-    return Outcome(None)
+    request: dict[str, Any] = {"recipe": recipe, "folder": str(folder), "start_from": start_from}
+    return Outcome(child.ask(request | {"plugins": list(plugins), "threads": threads}))
 
 
 def run_elsewhere(

@@ -23,7 +23,7 @@ def test_the_page_leads_with_the_verdict_and_keeps_text_as_text(recipe, cli):
     headings = [
         "Verdict",
         run.summary["verdict"][0],
-        "Curves: evolve",
+        "Curves",
         "Quality against diversity",
         "Best texts: evolve",
         "Versions",

@@ -109,3 +109,7 @@ def test_a_search_is_set_against_best_of_n(recipe, options, told):
     assert told in run.summary["verdict"][0]
     result = run.summary["stages"]["evolve"]
     assert result.get("control", result)["critic_calls"] == result["critic_calls"]
+
+
+def test_a_search_against_a_learning_discriminator_has_no_fair_control(finished):
+    assert any("a discriminator learned to spot" in each for each in finished.summary["verdict"])

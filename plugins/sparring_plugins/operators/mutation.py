@@ -60,20 +60,26 @@ class Resample(sparring.Mutation):
 
 
 class Borrow(sparring.Mutation):
-    """Mutation: a sentence of a real training text takes the place of one."""
+    """Mutation: a sentence of a real training text takes the place of one.
+
+    A text of one sentence would become a copy, so it borrows up to four tokens instead.
+    """
 
     def mutate(
         self, children: Sequence[Genome], parents: Parents, rng: sparring.Stream
     ) -> list[Genome]:
-        real, chance = self.data.corpus.train, rng.python
-        return [
-            with_sentence(
-                child,
-                chance.randrange(len(child)),
-                chance.choice(sparring.split_sentences(chance.choice(real).text)),
-            )
-            for child in children
-        ]
+        real, chance, mutated = self.data.corpus.train, rng.python, []
+        for child in children:
+            index = chance.randrange(len(child))
+            sentence = chance.choice(sparring.split_sentences(chance.choice(real).text))
+            if len(child) == 1:
+                ours, theirs = (tokens_of(each, 0, self.tokenizer) for each in (child, (sentence,)))
+                size = chance.randint(1, LONGEST_SPAN)
+                place, start = (chance.randrange(max(len(each), 1)) for each in (ours, theirs))
+                ours[place : place + size] = theirs[start : start + size]
+                sentence = self.tokenizer.join(ours)
+            mutated.append(with_sentence(child, index, sentence))
+        return mutated
 
 
 class PartnerWord(sparring.Mutation):

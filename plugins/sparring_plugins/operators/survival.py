@@ -5,7 +5,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from types import SimpleNamespace
 from typing import Annotated, Any, TypeVar
 
@@ -17,7 +17,7 @@ import sparring
 T = TypeVar("T", bound=sparring.Contender)
 
 LEAST_SENTENCES_TO_COMPARE = 4
-"""Texts with fewer are compared by their triples of tokens."""
+"""Texts with fewer are compared by their pairs of tokens."""
 HOLDERS_CONSULTED = 8
 """Per feature. That keeps the work linear, and a near copy shares rare features too."""
 
@@ -54,10 +54,9 @@ class Crowding(sparring.Survival):
     """
 
     class Options(sparring.Options):
-        max_overlap: Annotated[float, Field(ge=0, le=1)] | None = None
-        """A child is a near copy of a text that has more than this share of its parts. By default
-        half of its sentences or, for short texts, 0.3 of its triples of tokens. With 1, simply the
-        fittest different texts survive."""
+        max_overlap: Annotated[float, Field(ge=0, le=1)] = 0.5
+        """A child is a near copy of a text that has more than this share of its sentences or, for
+        short texts, of its pairs of tokens. With 1, simply the fittest different texts survive."""
 
     def __init__(self, options: Any, stage: sparring.Stage) -> None:
         super().__init__(options, stage)
@@ -80,7 +79,7 @@ class Crowding(sparring.Survival):
                 fittest = (islice(holders[f], HOLDERS_CONSULTED) for f in features[row])
                 shared, limit = (
                     Counter(chain(*fittest)),
-                    self._most_shared(each.genome) * len(features[row]),
+                    self.options.max_overlap * len(features[row]),
                 )
                 rivals = [other for other, count in shared.items() if count > limit]
                 if any(everyone[other].value >= each.value for other in rivals):
@@ -95,15 +94,10 @@ class Crowding(sparring.Survival):
                 holders[feature][row] = None
         return _best_first(everyone[row] for row in sorted(living))
 
-    def _most_shared(self, genome: sparring.Genome) -> float:
-        usual = 0.5 if len(genome) >= LEAST_SENTENCES_TO_COMPARE else 0.3
-        return usual if self.options.max_overlap is None else float(self.options.max_overlap)
-
     def _features(self, genome: sparring.Genome) -> list[Hashable]:
         if len(genome) >= LEAST_SENTENCES_TO_COMPARE:
             return list(dict.fromkeys(genome))
-        tokens = ["", *chain(*map(self._tokens, genome)), ""]
-        return list(dict.fromkeys(zip(tokens, tokens[1:], tokens[2:], strict=False)))
+        return list(dict.fromkeys(pairwise(["", *chain(*map(self._tokens, genome)), ""])))
 
 
 class Nsga2(sparring.Survival):

@@ -194,3 +194,8 @@ def test_any_operator_on_random_input_gives_whole_non_empty_texts(name, stage):
     assert len(children) == 200
     assert all(type(child) is tuple and join_sentences(child) for child in children)
     assert children != genomes
+
+
+def test_a_lone_sentence_borrows_tokens_and_a_longer_text_a_sentence():
+    assert ("x a b ",) in mutants(build("borrow"), ("x y z ",))
+    assert ("X! ", "b a b a ") in mutants(build("borrow"), ("X! ", "Y! "))

@@ -1,5 +1,6 @@
 import csv
 import os
+import random
 from pathlib import Path
 
 import pytest
@@ -25,6 +26,13 @@ def pytest_runtest_setup(item):
 def _own_folders(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SPARRING_DATA", str(tmp_path / "data"))
+
+
+@pytest.fixture(autouse=True)
+def _seeded():
+    """The engine seeds these itself. Tests that call a component directly rely on this."""
+    random.seed(0)
+    torch.manual_seed(0)
 
 
 @pytest.fixture

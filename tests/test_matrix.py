@@ -75,7 +75,11 @@ def learnable(generator, tiny_parts, recipe, stage, **keys):
 )
 def test_fitness_rises_on_a_learnable_goal(generator, strategy, tiny_parts, recipe):
     rate = {"lr": 0.1 if generator == "markov" else 0.02, "batch_size": 32}
-    options = {"reinforce": rate | {"rollouts": 0}, "maligan": rate, "genetic": {"population": 20}}
+    options = {
+        "reinforce": rate | {"rollouts": 0},
+        "maligan": rate,
+        "genetic": {"population": 20, "max_length": 40},
+    }
     before, after = learnable(generator, tiny_parts, recipe, {"use": strategy, **options[strategy]})
     assert after > before + 6 * before.error
 

@@ -2,7 +2,7 @@
 #
 #   sparring run smiles-qed
 #
-# It takes about a minute on two cores.
+# It takes about a minute on one core.
 
 data: nci
 tokenizer: {use: smiles, max_length: 60, too_long: drop}

@@ -21,6 +21,7 @@ bench: .venv/installed
 
 reference: .venv/installed
 	$(BIN)/python docs/reference.py > docs/reference.md
+	$(BIN)/python docs/api.py > docs/api.md
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "sparring needs Python 3.11 or later: make PYTHON=python3.11")'

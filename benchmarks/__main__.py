@@ -7,7 +7,7 @@ import torch
 
 from benchmarks import mixing, scaling, search, seqgan
 from benchmarks.clock import seconds
-from sparring_plugins.layers.products import product
+from sparring.kit import product
 
 PARTS = {"seqgan": seqgan, "search": search, "scaling": scaling, "mixing": mixing}
 

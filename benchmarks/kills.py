@@ -51,7 +51,7 @@ def work(recipe, folder, fatal_sync):
     """Run or resume with a checkpoint after every step. Die at the given write to the disk."""
     import torch
 
-    from sparring import engine
+    from sparring.training import engine
 
     torch.set_num_threads(1)
     engine.SECONDS_BETWEEN_CHECKPOINTS = 0

@@ -4,8 +4,8 @@ from benchmarks import textbook
 from benchmarks.clock import header, row, seconds
 from benchmarks.setting import Setting
 from sparring import Dataset, Evidence, Stream
+from sparring.kit import token_rewards
 from sparring_plugins.metrics.bleu import Bleu, SelfBleu
-from sparring_plugins.strategies.rollouts import token_rewards
 
 ORDERS = [2, 3, 4, 5]
 

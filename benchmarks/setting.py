@@ -1,27 +1,27 @@
 """A recipe's parts, built as the engine builds them but with no run folder."""
 
-from sparring.ensemble import Ensemble
 from sparring.interfaces.strategy import Stage
-from sparring.judge import Judge
+from sparring.interfaces.streams import Stream
 from sparring.recipes.layers import assemble
 from sparring.recipes.recipe import resolve
-from sparring.registry import Registry
-from sparring.streams import Stream
+from sparring.recipes.registry import Registry
+from sparring.scoring.judge import StageJudge
+from sparring.training.models import Models
 
 
 class Setting:
     def __init__(self, recipe, overrides=(), plugins=()):
         registry = Registry(plugins)
         self.recipe = resolve(assemble(recipe, registry, overrides), registry)
-        self.ensemble = Ensemble(self.recipe)
-        self.ensemble.fit_generator()
-        self.ensemble.fit_critics(lambda task: None)
-        self.data, self.generator = self.ensemble.data, self.ensemble.generator
+        self.models = Models(self.recipe)
+        self.models.fit_generator()
+        self.models.fit_critics(lambda task: None)
+        self.data, self.generator = self.models.data, self.models.generator
         self.tokenizer = self.data.tokenizer
-        self.critics = {name: seat.critic for name, seat in self.ensemble.seats.items()}
+        self.critics = {name: scorer.critic for name, scorer in self.models.scorers.items()}
 
     def judge(self):
-        return Judge(self.ensemble.seats, self.recipe.settings.fitness.build())
+        return StageJudge(self.models.scorers, self.recipe.settings.fitness.build())
 
     def strategy(self, name, steps):
         plan = next(each for each in self.recipe.stages if each.name == name)

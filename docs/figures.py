@@ -12,9 +12,9 @@ from pathlib import Path
 from sklearn.decomposition import TruncatedSVD
 
 import sparring
-from sparring_plugins.report.charts import Chart, Series
-from sparring_plugins.report.pages import render
-from sparring_plugins.report.runs import trade_offs
+from sparring_plugins.tools.pages.charts import Chart, Series
+from sparring_plugins.tools.pages.rendering import render
+from sparring_plugins.tools.report.runs import trade_offs
 
 
 def labelled(words):

@@ -4,8 +4,7 @@ import inspect
 import json
 
 import sparring
-from sparring.hooks import KINDS
-from sparring.recipes.schema import PLACEMENTS, EvaluationOptions, Settings
+from sparring import KINDS, PLACEMENTS, Settings
 
 
 def table(options):
@@ -24,7 +23,7 @@ def reference():
         "## The top level of a recipe",
         *table(Settings),
         "Under `evaluation`:",
-        *table(EvaluationOptions),
+        *table(Settings.model_fields["evaluation"].annotation),
     ]
     for kind, (noun, base) in KINDS.items():
         entries = [each for each in registry.entries(kind) if each.plugin.package == "sparring"]

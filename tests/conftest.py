@@ -35,6 +35,11 @@ def _seeded():
     torch.manual_seed(0)
 
 
+@pytest.fixture(autouse=True)
+def _no_waiting_to_retry(monkeypatch):
+    monkeypatch.setattr("sparring.scoring.sending.FIRST_WAIT", 0)
+
+
 @pytest.fixture
 def real_file():
     """Finds a file under SPARRING_DATA, or skips the test."""

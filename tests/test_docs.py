@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from docs.api import api
 from docs.reference import reference
 from sparring_plugins.data import docstrings
 from toys import sentences
@@ -38,6 +39,7 @@ def test_the_examples_run_in_order(page, cli, monkeypatch):
 
 def test_the_reference_is_current():
     assert (ROOT / "docs/reference.md").read_text(encoding="utf-8") == reference() + "\n"
+    assert (ROOT / "docs/api.md").read_text(encoding="utf-8") == api() + "\n"
 
 
 def test_every_link_leads_to_a_file():

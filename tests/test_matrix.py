@@ -4,7 +4,7 @@ import pytest
 
 import sparring
 from benchmarks.setting import Setting
-from sparring.registry import Registry
+from sparring.recipes.registry import Registry
 from toys import critic_of, plugin
 
 GENERATORS, CRITICS = (list(Registry().names(kind)) for kind in ("generators", "critics"))

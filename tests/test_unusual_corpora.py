@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import sparring
-from sparring.registry import Registry
+from sparring.recipes.registry import Registry
 from toys import sentences
 
 LANGUAGES = {

@@ -8,7 +8,9 @@ import numpy as np
 import torch
 
 import sparring
-from sparring.panel import Seat
+from sparring.scoring.judge import StageJudge
+from sparring.scoring.options import ScorerOptions
+from sparring.scoring.scorer import Scorer
 from sparring_plugins.data.docstrings import Docstrings
 from sparring_plugins.fitness.weighted import Sum
 from sparring_plugins.generators.lstm import LSTM
@@ -90,13 +92,18 @@ def critic_of(function):
     return Toy
 
 
-def judge_of(critic, fitness=None, **limits):
+def received(critic):
+    """Every text that a `critic_of` class was sent."""
+    return [text for batch in critic.batches for text in batch]
+
+
+def judge_of(critic, fitness=None, keys=None, **limits):
     """A judge with one critic: an instance, or a function of a text."""
     if not isinstance(critic, sparring.Critic):
         critic = critic_of(critic)(None, None, CPU)
-    seat = Seat("toy", critic, held_out=False)
-    seat.real_scale = (0.0, 1.0)
-    return sparring.Judge({"toy": seat}, fitness or Sum(), **limits)
+    scorer = Scorer("toy", critic, ScorerOptions(**keys or {}))
+    scorer.real_scale = (0.0, 1.0)
+    return StageJudge({"toy": scorer}, fitness or Sum(), **limits)
 
 
 def dataset_of(texts, tokenizer):

@@ -8,22 +8,24 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict
 from importlib.metadata import version
-from itertools import count
 from pathlib import Path
 from typing import Any
 
-from sparring.engine import Engine
-from sparring.ensemble import Ensemble, pick_device
+from sparring.data.files import unused_folder
 from sparring.errors import UsageError
-from sparring.inheritance import inheritance
+from sparring.interfaces.devices import pick_device
 from sparring.interfaces.observer import Observer
-from sparring.library import Library
+from sparring.interfaces.streams import Stream, seeded_globals
 from sparring.recipes.layers import Overrides, RecipeSource, assemble
 from sparring.recipes.recipe import Recipe, resolve
-from sparring.registry import Registry
-from sparring.saved_run import Run
-from sparring.storage.folder import FORMAT, RunFolder
-from sparring.streams import Stream, seeded_globals
+from sparring.recipes.registry import Registry
+from sparring.runs.folder import RunFolder, read_summary
+from sparring.runs.inheritance import inheritance
+from sparring.runs.migration import FORMAT
+from sparring.runs.run import Run
+from sparring.training.engine import Engine
+from sparring.training.loading import Loader
+from sparring.training.models import Models
 
 PathLike = str | os.PathLike[str]
 
@@ -40,7 +42,7 @@ def check(
     registry = Registry(plugins)
     resolved = resolve(assemble(recipe, registry, overrides, data), registry)
     if read and not resolved.missing_files():
-        Library(resolved).describe()
+        Loader(resolved).describe()
     return resolved
 
 
@@ -53,15 +55,20 @@ def run(
     start_from: str | None = None,
     plugins: Iterable[Any] = (),
     observers: Iterable[Observer] = (),
+    or_resume: bool = False,
 ) -> Run:
     """Run a recipe, given by name, path or as a mapping, into the new folder `out`.
 
     `overrides` holds `key.path=value` strings or maps key paths to values. `start_from` is
     `RUN:STAGE`. `plugins` holds paths of plugin files, or modules and objects with hooks.
+    With `or_resume`, a run that `out` already holds is continued instead.
     """
+    if or_resume and out is not None and read_summary(Path(out)):
+        return resume(out, plugins=plugins, observers=observers)
     registry = Registry(plugins)
     resolved = resolve(assemble(recipe, registry, overrides, data), registry)
-    folder = RunFolder(_unused_folder(recipe) if out is None else out)
+    name = "run" if isinstance(recipe, Mapping) else Path(recipe).stem.replace(":", "-")
+    folder = RunFolder(unused_folder(name) if out is None else out)
     folder.require_unused()
     for file in resolved.missing_files():
         file.fetch()
@@ -71,8 +78,8 @@ def run(
                 choice.component.fetch(choice.options)
         except UsageError as error:
             raise UsageError(f"{choice.where}: {error}") from error
-    ensemble = Ensemble(resolved)
-    checksums = ensemble.library.checksums()
+    models = Models(resolved)
+    checksums = models.loader.checksums()
     inherited = inheritance(start_from, resolved, checksums) if start_from else {}
     summary = {
         "format": FORMAT,
@@ -80,8 +87,8 @@ def run(
         "versions": {"python": platform.python_version()}
         | {name: version(name) for name in ("sparring", "torch", "numpy")},
         "plugins": [asdict(plugin) for plugin in resolved.plugins],
-        "device": str(ensemble.device),
-        "data": ensemble.library.describe(),
+        "device": str(models.device),
+        "data": models.loader.describe(),
         "checksums": checksums,
         "baseline": resolved.baseline,
         "from": start_from and str(Path(start_from).resolve()),
@@ -90,7 +97,7 @@ def run(
     }
     folder.create(resolved.as_yaml(), summary)
     result = Run(folder.path, registry, resolved.settings.device)
-    Engine(resolved, ensemble, result, observers).execute(inherited)
+    Engine(resolved, models, result, observers).execute(inherited)
     return result
 
 
@@ -103,13 +110,13 @@ def resume(
     if summary["status"] == "finished":
         return opened
     recipe = opened.recipe()
-    for change in opened.changed_plugins():
+    if changes := opened.changed_plugins():
         raise UsageError(
-            f"{change} Resuming would not give the same result. Put it back, or start a new run, "
-            "with --from to keep the finished stages."
+            f"{changes[0]} Resuming would not give the same result. Put it back, or start a new "
+            "run, with --from to keep the finished stages."
         )
-    ensemble = Ensemble(recipe)
-    checksums = ensemble.library.checksums()
+    models = Models(recipe)
+    checksums = models.loader.checksums()
     for role, checksum in checksums.items():
         if checksum != summary["checksums"].get(role):
             raise UsageError(
@@ -121,15 +128,10 @@ def resume(
     if summary["from"] and summary["from"].rpartition(":")[2] not in summary["stages"]:
         with suppress(UsageError):  # without the other run, training gives the same result
             inherited = inheritance(summary["from"], recipe, checksums)
-    Engine(recipe, ensemble, result, observers).execute(inherited)
+    Engine(recipe, models, result, observers).execute(inherited)
     return result
 
 
 def load(path: PathLike, *, plugins: Iterable[Any] = (), device: str = "auto") -> Run:
     """Open a run folder."""
     return Run(path, Registry(plugins), device)
-
-
-def _unused_folder(recipe: RecipeSource) -> Path:
-    name = "run" if isinstance(recipe, Mapping) else Path(recipe).stem.replace(":", "-")
-    return next(path for n in count(1) if not (path := Path("runs", f"{name}-{n}")).exists())

@@ -11,7 +11,7 @@ import sparring
 
 def _classes(package: str, **locations: str) -> dict[str, Any]:
     """Import each `module.Class` of a subpackage, under its name in recipes."""
-    paths = {name: location.split(".") for name, location in locations.items()}
+    paths = {name: location.rsplit(".", 1) for name, location in locations.items()}
     return {
         name: getattr(import_module(f"{__name__}.{package}.{module}"), attribute)
         for name, (module, attribute) in paths.items()
@@ -53,6 +53,11 @@ def sparring_generators() -> dict[str, Any]:
 
 
 @sparring.hookimpl
+def sparring_wrappers() -> dict[str, Any]:
+    return _classes("wrappers", sentences="sentences.MultiSentence")
+
+
+@sparring.hookimpl
 def sparring_critics() -> dict[str, Any]:
     return _classes(
         "critics",
@@ -89,7 +94,7 @@ def sparring_strategies() -> dict[str, Any]:
         maligan="maligan.MaLiGAN",
         mle="mle.MLE",
         reinforce="reinforce.Reinforce",
-    ) | _classes("audit", explain="explain.Explain", probes="probes.Probes")
+    ) | _classes("tools.audit", explain="explain.Explain", probes="probes.Probes")
 
 
 @sparring.hookimpl
@@ -110,7 +115,7 @@ def sparring_operators() -> dict[str, Any]:
         sentences="crossover.Sentences",
         splice="crossover.Splice",
         swap="rearranging.Swap",
-        tokens="crossover.Tokens",
+        tokens="crossover.TokenRun",
         tournament="selection.Tournament",
     )
 
@@ -135,16 +140,22 @@ def sparring_metrics() -> dict[str, Any]:
 @sparring.hookimpl
 def sparring_observers() -> dict[str, Any]:
     return _classes(
-        "report",
+        "tools.report",
         alarms="alarms.Alarms",
         report="observer.Report",
         tensorboard="tensorboard.TensorBoard",
-    ) | _classes("audit", faults="faults.Faults")
+    ) | _classes("tools.audit", faults="faults.Faults")
 
 
 @sparring.hookimpl
 def sparring_commands() -> dict[str, Any]:
-    commands = _classes("generators", interpolate="interpolate.interpolate")
-    for name in ("report", "sweep", "audit"):
-        commands |= _classes(name, **{name: f"command.{name}"})
-    return commands
+    return _classes(
+        "tools",
+        score="score.score",
+        new="new.new",
+        schema="schema.schema",
+        report="report.command.report",
+        sweep="sweep.command.sweep",
+        audit="audit.command.audit",
+        interpolate="interpolate.interpolate",
+    )

@@ -8,7 +8,8 @@ data: {use: file, path: texts.txt, source: "your own texts, with --data"}
 tokenizer: {use: word, vocab_size: null}
 generator: {use: markov, sentences: median, group: first}
 critics:
-  target: {use: kmeans, on_error: unscorable}    # critics.target=NAME puts yours here
+  # critics.target=NAME puts yours here.
+  target: {use: kmeans, on_error: unscorable, max_calls: 8000}
 stages:
   probes: {use: probes, critic_calls: 1200}
   best_of_n: &search

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import sparring
-from sparring.registry import Registry
+from sparring.recipes.registry import Registry
 
 RECIPES = {
     n: e.value for n, e in Registry().names("recipes").items() if e.plugin.package == "sparring"
@@ -46,8 +46,9 @@ def test_each_runs_at_a_tiny_size(name, graded, models):
     else:
         data["data"] = graded | {"rows": 200}
     run = sparring.run(data, changes)
-    assert list(run.summary["stages"]) == list(data["stages"])
-    assert run.summary["verdict"]
+    stages = run.summary["stages"]
+    assert [name for name, each in stages.items() if each["steps"]] == list(data["stages"])
+    assert all(any(each["text"] for each in run.samples(name)) for name in stages)
 
 
 def test_the_genetic_papers_recipe_runs_on_kaggles_rows(real_file, models):

@@ -2,29 +2,29 @@
 
 import io
 import sys
-from functools import cached_property
 from typing import Any
 
 import click
 
-from sparring.cli import catalogue, check, new, run, sample, score
+from sparring.cli import catalogue, check, run, sample
 from sparring.cli.terminal import printable
 from sparring.errors import SparringError
-from sparring.registry import Registry
+from sparring.recipes.registry import Registry
 
 
 class Commands(click.Group):
     """The basic commands, and those that installed plugins add."""
 
-    @cached_property
-    def _added(self) -> dict[str, click.Command]:
-        return {name: entry.value for name, entry in Registry().names("commands").items()}
-
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list({**self.commands, **self._added})
+        return list({**self.commands, **self._added(ctx)})
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return self.commands.get(cmd_name) or self._added.get(cmd_name)
+        return self.commands.get(cmd_name) or self._added(ctx).get(cmd_name)
+
+    def _added(self, ctx: click.Context) -> dict[str, click.Command]:
+        if __name__ not in ctx.meta:
+            ctx.meta[__name__] = Registry().names("commands")
+        return {name: entry.value for name, entry in ctx.meta[__name__].items()}
 
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows has the local code page
@@ -41,17 +41,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[
-        run.run,
-        run.resume,
-        sample.sample,
-        score.score,
-        check.check,
-        catalogue.list_,
-        catalogue.show,
-        new.new,
-        new.schema,
-    ],
+    commands=[run.run, run.resume, sample.sample, check.check, catalogue.list_, catalogue.show],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="sparring")

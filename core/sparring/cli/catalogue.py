@@ -9,8 +9,8 @@ import click
 
 from sparring.cli.parameters import parameters
 from sparring.errors import UsageError, suggest
-from sparring.hooks import KINDS
-from sparring.registry import Entry, Registry
+from sparring.interfaces.hooks import KINDS
+from sparring.recipes.registry import Entry, Registry
 
 
 def _kinds(word: str | None) -> list[str]:
@@ -81,7 +81,7 @@ def _describe(entry: Entry) -> str:
 
 
 def _options(schema: Any) -> list[str]:
-    from sparring.options import as_data
+    from sparring.interfaces.options import as_data
 
     lines = []
     for name, field in schema.model_fields.items():

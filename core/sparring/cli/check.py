@@ -2,9 +2,9 @@
 
 import click
 
-import sparring
 from sparring.cli.parameters import parameters
 from sparring.cli.terminal import printable
+from sparring.errors import UsageError
 
 
 @click.command()
@@ -16,14 +16,14 @@ def check(
     recipe: str, overrides: tuple[str, ...], data: str | None, plugins: tuple[str, ...]
 ) -> None:
     """Validate a recipe without training, and list missing files."""
-    resolved = sparring.check(recipe, overrides, data=data, plugins=plugins)
+    from sparring import api
+
+    resolved = api.check(recipe, overrides, data=data, plugins=plugins)
     missing = resolved.missing_files()
     for file in missing:
         if file.url:
             click.echo(printable(file.absence()))
     if lacking := [file.absence() for file in missing if not file.url]:
-        raise sparring.UsageError(
-            "\n".join(["The recipe is valid, but it needs these files:", *lacking])
-        )
+        raise UsageError("\n".join(["The recipe is valid, but it needs these files:", *lacking]))
     stages = ", ".join(f"{stage.name} ({stage.strategy.name})" for stage in resolved.stages)
     click.echo(f"The recipe is valid. Stages: {stages}.")

@@ -11,12 +11,14 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, Ti
 from sparring.cli.terminal import printable
 from sparring.interfaces.observer import Observer
 from sparring.interfaces.strategy import Stage
-from sparring.saved_run import Run, plugin_flags
+from sparring.runs.run import Run, plugin_flags
 
 SECONDS_BETWEEN_LINES = 15
 
 
 class ProgressDisplay(Observer):
+    """An observer that shows progress on standard error, as the commands do."""
+
     def __init__(self) -> None:
         super().__init__()
         self._console = Console(stderr=True, markup=False, emoji=False, highlight=False)

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 
 from sparring.cli.terminal import printable
-from sparring.saved_run import Run, plugin_flags
+from sparring.runs.run import Run, plugin_flags
 
 TEXTS_SHOWN = 5
 LONGEST_TEXT_SHOWN = 400
@@ -21,15 +21,20 @@ def print_results(run: Run) -> None:
     # The last stage of each sort: one that trained the generator, and one that searched.
     for searched, name in {each["searched"]: name for name, each in stages.items()}.items():
         click.echo(f"\n{'Best texts of' if searched else 'Unpicked samples after'} {name}:")
-        for record in run.samples(name)[:TEXTS_SHOWN]:
+        records = [e for e in run.samples(name) if not searched or e["fitness"] is not None]
+        if not records:
+            click.echo("  None: every text was unscorable, or outside a critic's limit.")
+        for record in records[:TEXTS_SHOWN]:
             text = printable(record["text"])
             cut = len(text) > LONGEST_TEXT_SHOWN
             click.echo(f"  {text[:LONGEST_TEXT_SHOWN]}{' [...]' if cut else ''}")
 
+    click.echo()
     for name, critic in summary["critics"].items():
-        if critic.get("qwk") is not None:
-            test = f", {critic['test/qwk']:.3f} on test texts" if critic.get("test/qwk") else ""
-            click.echo(f"\nMean QWK of {name}: {critic['qwk']:.3f} on validation texts{test}")
+        calls = critic.get("calls", {})
+        purposes = ", ".join(f"{count:,} {purpose}" for purpose, count in calls.items())
+        sent = f" was sent {sum(calls.values()):,} texts ({purposes})." if calls else ":"
+        click.echo(printable(f"The critic {name}{sent} {critic.get('note', '')}".strip()))
 
     names = list(stages)
     for start in range(0, len(names), STAGES_IN_A_TABLE):

@@ -2,7 +2,6 @@
 
 import click
 
-import sparring
 from sparring.cli.parameters import parameters
 
 
@@ -27,10 +26,11 @@ def run(
     plugins: tuple[str, ...],
 ) -> None:
     """Run a recipe, given by name or path."""
+    from sparring import api
     from sparring.cli.progress import ProgressDisplay
     from sparring.cli.results import print_results
 
-    result = sparring.run(
+    result = api.run(
         recipe,
         overrides,
         data=data,
@@ -47,7 +47,8 @@ def run(
 @parameters.plugins
 def resume(folder: str, plugins: tuple[str, ...]) -> None:
     """Continue an interrupted run to the same result."""
+    from sparring import api
     from sparring.cli.progress import ProgressDisplay
     from sparring.cli.results import print_results
 
-    print_results(sparring.resume(folder, plugins=plugins, observers=[ProgressDisplay()]))
+    print_results(api.resume(folder, plugins=plugins, observers=[ProgressDisplay()]))

@@ -2,11 +2,12 @@
 
 import json
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-import sparring
+if TYPE_CHECKING:
+    from sparring.runs.run import Run
 
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
@@ -22,9 +23,11 @@ def print_json(record: Any) -> None:
     click.echo(_CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", line))
 
 
-def open_run(folder: str, plugins: tuple[str, ...]) -> "sparring.Run":
+def open_run(folder: str, plugins: tuple[str, ...]) -> "Run":
     """Open a run, and say so if a plugin has changed under it."""
-    run = sparring.load(folder, plugins=plugins)
+    from sparring.api import load
+
+    run = load(folder, plugins=plugins)
     for change in run.changed_plugins():
         click.echo(printable(change), err=True)
     return run

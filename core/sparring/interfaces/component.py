@@ -5,16 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from sparring import options as schema
+from sparring.interfaces import options as schema
 
 if TYPE_CHECKING:
-    import torch
-
-    from sparring.dataset import Dataset
-    from sparring.interfaces.tokenizer import Tokenizer
-    from sparring.recipes.mix import Mix
-    from sparring.registry import Registry
-    from sparring.streams import Stream
+    from sparring.interfaces.mix import Mix
 
 
 class Component:
@@ -24,7 +18,7 @@ class Component:
 
     saved: ClassVar[tuple[str, ...]] = ()
     """The attributes that a checkpoint holds: plain data, arrays, tensors, or anything with a
-    `state_dict`, such as a network or an optimiser."""
+    `state_dict`, such as a network or an optimiser, or a list of those."""
 
     def __init__(self, options: Any = None) -> None:
         self.options: Any = self.Options() if options is None else options
@@ -34,7 +28,7 @@ class Component:
         """Raise `UsageError`, before any training, if this cannot work with the rest of `mix`."""
 
     @classmethod
-    def variant(cls, options: Any, registry: Registry) -> type[Any]:
+    def variant(cls, options: Any, registry: Any) -> type[Any]:
         """The class to build for these options, where they decide what abilities it has."""
         return cls
 
@@ -43,29 +37,36 @@ class Component:
         """Download or find what it needs, so that a run that cannot have it fails at once."""
 
     def state_dict(self) -> dict[str, Any]:
-        state = {name: getattr(self, name) for name in self.saved}
-        return {k: v.state_dict() if hasattr(v, "state_dict") else v for k, v in state.items()}
+        return {name: state_of(getattr(self, name)) for name in self.saved}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         for name in self.saved:
-            current = getattr(self, name, None)
-            if current is not None and hasattr(current, "load_state_dict"):
-                current.load_state_dict(state[name])
-            else:
-                setattr(self, name, state[name])
+            if name in state or not hasattr(self, name):  # an older checkpoint may lack a newer one
+                setattr(self, name, restored(getattr(self, name, None), state[name]))
 
 
-class Model(Component):
-    """A generator or a critic. A new one gets `setup` then `fit`; a saved one `setup` and state."""
+def state_of(value: Any) -> Any:
+    if _holds_parts(value):
+        return [each.state_dict() for each in value]
+    return value.state_dict() if hasattr(value, "state_dict") else value
 
-    def __init__(self, options: Any, tokenizer: Tokenizer, device: torch.device) -> None:
-        super().__init__(options)
-        self.tokenizer = tokenizer
-        self.device = device
-        self.setup()
 
-    def setup(self) -> None:
-        """Build networks from the options and the tokenizer. The corpus may be gone by now."""
+def restored(current: Any, state: Any) -> Any:
+    """`current` with a saved state. A parameter stays the one that its optimiser holds."""
+    import torch
 
-    def fit(self, data: Dataset, rng: Stream) -> None:
-        """Take what is needed from the corpus, once. Whatever this sets belongs in `saved`."""
+    if _holds_parts(current):
+        return [restored(*each) for each in zip(current, state, strict=True)]
+    if hasattr(current, "load_state_dict"):
+        current.load_state_dict(state)
+        return current
+    if isinstance(current, torch.nn.Parameter):
+        current.data = state.to(current.device)
+        return current
+    return (
+        state.to(current.device) if torch.is_tensor(current) and torch.is_tensor(state) else state
+    )
+
+
+def _holds_parts(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and hasattr(value[0], "state_dict")

@@ -2,55 +2,64 @@
 
 from __future__ import annotations
 
+import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import NonNegativeInt, PositiveInt
 
-from sparring.interfaces.component import Model
-from sparring.options import Options
+from sparring.interfaces.model import Model
+from sparring.interfaces.options import Options
 
 if TYPE_CHECKING:
-    from numpy.typing import NDArray
     from torch import Tensor
 
-    from sparring.samples import Samples
-    from sparring.streams import Stream
+    from sparring.data.samples import Samples
+    from sparring.interfaces.streams import Stream
 
 
 class Critic(Model, ABC):
-    """Scores texts. Higher is better, and no score may depend on the rest of the batch."""
+    """Scores texts. No score may depend on the rest of the batch."""
 
-    texts_at_once: ClassVar[int] = 256
-    """The most texts in one call to `score`. Larger requests come in batches of similar length."""
+    texts_at_once = 256
+    """The most texts in one call to `score`. Make it 1 if each is a request of its own, so that a
+    failure or an interruption loses no other answer."""
+    concurrency = 1
+    """How many calls to `score` may be under way at once, each in a thread or as a coroutine."""
 
     discriminates = False
     """Whether its score is the probability that a text is real, with `logits` to match."""
 
     @abstractmethod
-    def score(self, samples: Samples) -> Sequence[float | None] | NDArray[Any] | Tensor:
-        """A number per text, or None for a text that cannot be scored."""
+    def score(self, samples: Samples) -> Any:
+        """A list, array or tensor of a number per text, or None for one that cannot be scored.
+
+        It may be `async`. An exception in a text's place has that text tried again, alone.
+        """
 
     def logits(self, samples: Samples) -> Tensor:
         """[texts] the log-odds that each text is real. Asked only if it `discriminates`."""
         raise NotImplementedError
 
     def describe(self) -> dict[str, Any]:
-        """What the run's summary should say of the fitted critic, such as its held-out accuracy."""
+        """What the run's summary should say of the fitted critic. A `note` is also printed."""
         return {}
 
     @staticmethod
-    def of(function: Callable[[str], float | None]) -> type[Critic]:
-        """A critic that scores each text with a plain function."""
+    def of(function: Callable[[str], Any], concurrency: int | None = None) -> type[Critic]:
+        """A critic that scores each text with a function. An `async` one gets eight at once."""
 
-        class FunctionCritic(Critic):
-            def score(self, samples: Samples) -> list[float | None]:
-                return [function(text) for text in samples.texts]
+        def score(self: Critic, samples: Samples) -> list[float | None]:
+            return [function(text) for text in samples.texts]
 
-        FunctionCritic.__doc__ = function.__doc__
-        FunctionCritic.__name__ = getattr(function, "__name__", "function")
-        return FunctionCritic
+        async def awaited(self: Critic, samples: Samples) -> list[float | None]:
+            return [await function(text) for text in samples.texts]
+
+        waits = inspect.iscoroutinefunction(function)
+        members = {"score": awaited if waits else score, "__doc__": function.__doc__}
+        limits = {"texts_at_once": 1, "concurrency": concurrency or (8 if waits else 1)}
+        return type(getattr(function, "__name__", "function"), (Critic,), members | limits)
 
 
 class DiscriminatorOptions(Options):

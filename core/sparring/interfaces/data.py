@@ -7,12 +7,13 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
-from sparring.corpus import Corpus
-from sparring.examples import Example
+from sparring.data.corpus import Corpus
+from sparring.data.examples import Example
 from sparring.interfaces.component import Component
-from sparring.options import Options
+from sparring.interfaces.options import Options
 
 Share = Annotated[float, Field(ge=0, lt=1)]
+"""The type of an option that is a share of the texts."""
 
 
 class SplitOptions(Options):

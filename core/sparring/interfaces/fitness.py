@@ -13,14 +13,14 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from sparring.streams import Stream
+    from sparring.interfaces.streams import Stream
 
     Numbers = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
 class Scores:
-    """One critic's scores for a batch, and how it scores real texts."""
+    """One critic's scores for a batch, and how it scores real texts. Higher is always better."""
 
     values: Numbers
     logits: Numbers | None
@@ -28,6 +28,8 @@ class Scores:
     real_mean: float
     real_spread: float
     """The standard deviation on real texts, measured once and never 0."""
+    sign: int = 1
+    """-1 if the critic is `lower_is_better`: all of the above are then its own figures, negated."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Merit:
 
 
 class Fitness(Component, ABC):
-    """Combines scores. It sees only texts that every critic could score, and no held-out critic."""
+    """Combines scores. It sees no held-out critic, and no text that is unscorable or off limits."""
 
     needs_critics: ClassVar[bool] = True
     has_objectives = False
@@ -52,6 +54,11 @@ class Fitness(Component, ABC):
     @abstractmethod
     def combine(self, scores: Mapping[str, Scores], count: int, rng: Stream) -> Merit:
         """The merit of `count` texts, from their scores by critic."""
+
+    @classmethod
+    def uses(cls, options: Any, critic: str) -> bool:
+        """Whether this critic has a say. If not, it is only measured."""
+        return cls.needs_critics
 
     @classmethod
     def varies(cls, options: Any) -> bool:

@@ -5,23 +5,22 @@ from __future__ import annotations
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, runtime_checkable
+from typing import TYPE_CHECKING, Any, Protocol, Self, runtime_checkable
 
-from sparring.interfaces.component import Model
+from sparring.interfaces.model import Model
 
 if TYPE_CHECKING:
     from torch import Tensor
     from torch.nn import Parameter
 
-    from sparring.samples import Rows, Samples
-    from sparring.streams import Stream
+    from sparring.data.dataset import Dataset
+    from sparring.data.samples import Samples
+    from sparring.data.tokens import Rows
+    from sparring.interfaces.streams import Stream
 
 
 class Generator(Model, ABC):
     """Writes texts."""
-
-    needs_seeds: ClassVar[bool] = False
-    """Whether it writes from `Dataset.seeds`, which discriminators then never get as real texts."""
 
     @classmethod
     def fixed_tokenizer(cls, options: Any) -> dict[str, Any] | None:
@@ -30,8 +29,12 @@ class Generator(Model, ABC):
 
     @property
     def base(self) -> Any:
-        """What learns from `Dataset.lessons`: itself, or the generator of its sentences."""
+        """What learns from `Dataset.base`: itself, or the generator inside its wrappers."""
         return self
+
+    def comparable(self, data: Dataset) -> Dataset:
+        """Those of these texts that it is fair to set against its own, in a discriminator."""
+        return data
 
     def copy(self) -> Self:
         """A second generator with these weights, such as a reference that does not learn."""
@@ -52,7 +55,7 @@ class Generator(Model, ABC):
 
 @runtime_checkable
 class Continues(Protocol):
-    """continues prefixes"""
+    """Implement `complete` to go on from the beginning of a text, as rollouts do."""
 
     def complete(
         self, samples: Samples, rows: Rows, keep: Rows, rng: Stream, *, temperature: float = 1.0
@@ -62,7 +65,7 @@ class Continues(Protocol):
 
 @runtime_checkable
 class Policy(Continues, Protocol):
-    """has trainable log-probabilities"""
+    """Implement these, and `complete`, to learn from rewards."""
 
     def log_probs(self, samples: Samples) -> Tensor:
         """[texts, width] log-probabilities as sampling has them; 0 outside `Tokens.predicted`."""
@@ -75,7 +78,7 @@ class Policy(Continues, Protocol):
 
 @runtime_checkable
 class Trainable(Protocol):
-    """has a loss to minimise"""
+    """Implement these to learn real texts by gradient."""
 
     def loss(self, samples: Samples, *, training: bool) -> Tensor:
         """The mean loss per predicted token. `training` turns on dropout and the like."""
@@ -85,7 +88,7 @@ class Trainable(Protocol):
 
 @runtime_checkable
 class Counts(Protocol):
-    """learns by counting"""
+    """Implement `count` to learn real texts in one pass."""
 
     def count(self, samples: Samples) -> None:
         """Become the model of these texts, in one pass."""
@@ -93,15 +96,7 @@ class Counts(Protocol):
 
 @runtime_checkable
 class Likelihood(Protocol):
-    """has an exact likelihood"""
+    """Implement `log_likelihood` to have a perplexity."""
 
     def log_likelihood(self, samples: Samples, *, temperature: float = 1.0) -> Tensor:
         """[texts] the log-probability of each text's predicted tokens, given nothing else."""
-
-
-@runtime_checkable
-class Exhibits(Protocol):
-    """has outputs to keep as it learns"""
-
-    def exhibits(self) -> list[dict[str, Any]]:
-        """Records that show its progress. `mle` writes them to exhibits.jsonl on validating."""

@@ -13,9 +13,9 @@ from sparring.interfaces.component import Component
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from sparring.dataset import Dataset
-    from sparring.samples import Samples
-    from sparring.streams import Stream
+    from sparring.data.dataset import Dataset
+    from sparring.data.samples import Samples
+    from sparring.interfaces.streams import Stream
 
 
 class Estimate(float):

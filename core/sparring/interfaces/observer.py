@@ -9,7 +9,6 @@ from sparring.interfaces.component import Component
 
 if TYPE_CHECKING:
     from sparring.interfaces.strategy import Stage
-    from sparring.saved_run import Run
 
 
 class Observer(Component):
@@ -18,8 +17,8 @@ class Observer(Component):
     by_default: ClassVar[bool] = False
     """Whether it watches every run. A recipe that lists it then only sets its options."""
 
-    def run_started(self, run: Run) -> None:
-        """The data is read and the folder exists. Also called on resuming."""
+    def run_started(self, run: Any) -> None:
+        """The data is read and the folder exists: `run` is its `Run`. Also called on resuming."""
 
     def stage_started(self, stage: Stage) -> None:
         """A stage begins, or resumes at `stage.step`."""
@@ -30,6 +29,9 @@ class Observer(Component):
     def working(self, task: str) -> None:
         """Something slow that is not a step begins, such as fitting a critic."""
 
+    def critic_failed(self, critic: str, text: str, error: str) -> None:
+        """A critic's retries did not help, and the text has been left without a score."""
+
     def annotate(self, stage: Stage, records: list[dict[str, Any]]) -> None:
         """A stage's final texts are about to be written to samples.jsonl. Keys may be added."""
 
@@ -39,9 +41,9 @@ class Observer(Component):
     def warned(self, message: str) -> None:
         """Something called `Stage.warn`."""
 
-    def conclude(self, run: Run) -> Mapping[str, Any]:
+    def conclude(self, run: Any) -> Mapping[str, Any]:
         """Every stage is done. Write any files, and return entries for summary.json."""
         return {}
 
-    def run_ended(self, run: Run) -> None:
+    def run_ended(self, run: Any) -> None:
         """The run finished, failed or was interrupted: see `run.summary["status"]`."""

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar
 from sparring.interfaces.component import Component
 
 if TYPE_CHECKING:
+    from sparring.interfaces.mix import Mix
     from sparring.interfaces.strategy import Stage
-    from sparring.recipes.mix import Mix
-    from sparring.streams import Stream
+    from sparring.interfaces.streams import Stream
+    from sparring.interfaces.tokenizer import Tokenizer
 
 Genome = tuple[str, ...]
 """A text as its sentences: see `split_sentences` and `join_sentences`."""
@@ -39,9 +40,9 @@ class Operator(Component):
     def __init__(self, options: Any, stage: Stage) -> None:
         super().__init__(options)
         self.generator = stage.generator.base
-        """What writes single sentences, under `generator.sentences`, or else whole texts."""
-        self.data = stage.data.lessons
-        self.tokenizer = self.data.tokenizer
+        """The generator inside any wrappers: under `sentences`, it writes single sentences."""
+        self.data = stage.data.base
+        self.tokenizer: Tokenizer = self.data.tokenizer
 
     @classmethod
     def check(cls, options: Any, mix: Mix) -> None:
@@ -50,7 +51,7 @@ class Operator(Component):
 
 
 class Selection(Operator, ABC):
-    """chooses parents"""
+    """Chooses parents."""
 
     @abstractmethod
     def select(self, population: Sequence[T], count: int, rng: Stream) -> list[T]:
@@ -58,7 +59,7 @@ class Selection(Operator, ABC):
 
 
 class Crossover(Operator, ABC):
-    """combines two parents"""
+    """Combines two parents."""
 
     @abstractmethod
     def cross(self, first: Genome, second: Genome, rng: Stream) -> Genome | None:
@@ -66,7 +67,7 @@ class Crossover(Operator, ABC):
 
 
 class Mutation(Operator, ABC):
-    """changes a child"""
+    """Changes a child."""
 
     @abstractmethod
     def mutate(
@@ -76,7 +77,7 @@ class Mutation(Operator, ABC):
 
 
 class Survival(Operator, ABC):
-    """chooses the next generation"""
+    """Chooses the next generation."""
 
     @abstractmethod
     def survive(self, parents: Sequence[T], children: Sequence[T], size: int) -> list[T]:

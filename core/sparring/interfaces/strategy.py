@@ -7,17 +7,14 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from sparring.errors import RunError
 from sparring.interfaces.component import Component
 
 if TYPE_CHECKING:
-    import torch
-
-    from sparring.dataset import Dataset
-    from sparring.judge import Judge
-    from sparring.recipes.mix import Mix
-    from sparring.samples import Samples
-    from sparring.streams import Stream
+    from sparring.data.dataset import Dataset
+    from sparring.data.samples import Samples
+    from sparring.interfaces.judge import Judge
+    from sparring.interfaces.mix import Mix
+    from sparring.interfaces.streams import Stream
 
 
 def _ignore(*details: Any) -> None:
@@ -50,6 +47,8 @@ class Stage:
     """Save and stop after this step, as Ctrl-C would."""
     follows_search: bool = False
     """Whether `population` comes from the stage just before, so the generator is as it was."""
+    critic_calls: int | None = None
+    """The recipe's limit for the stage. `judge.budget` may be lower."""
     strategy: Strategy | None = None
 
     def texts(self, count: int, rng: Stream) -> Samples:
@@ -75,8 +74,6 @@ class Strategy(Component, ABC):
     """Whether it asks the judge. Only then do discriminators learn between its steps."""
     searches: ClassVar[bool] = False
     """Whether it ends with a `population`, and leaves the generator as it is."""
-    under_constant_reward: ClassVar[Mapping[str, Any]] = {}
-    """The options that a sweep's constant-reward control must change, such as a baseline."""
     default_limit: ClassVar[Mapping[str, int]] = {"steps": 100}
     """The stage's `steps` or `epochs` when a recipe gives no limit."""
 
@@ -116,19 +113,3 @@ class Strategy(Component, ABC):
     def finish(self) -> Mapping[str, Any] | None:
         """Put the generator in the state to hand on. Return any entries for the stage's summary."""
         return None
-
-
-def descend(optimiser: torch.optim.Optimizer, loss: torch.Tensor, clip: float | None) -> float:
-    """Take one gradient step and return the loss. No weight changes unless all is finite."""
-    import torch
-
-    optimiser.zero_grad()
-    loss.backward()
-    parameters = [p for group in optimiser.param_groups for p in group["params"]]
-    total = loss.detach()
-    if clip is not None:
-        total = total + torch.nn.utils.clip_grad_norm_(parameters, clip, foreach=True)
-    if not bool(total.isfinite()):
-        raise RunError("The loss or its gradient is no longer a finite number. Try a lower `lr`.")
-    optimiser.step()
-    return float(loss.detach())

@@ -11,11 +11,11 @@ from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
 from sparring.errors import UsageError, suggest
-from sparring.hooks import KINDS
-from sparring.options import Choice, CriticNames, FolderOrName, Options, Part
+from sparring.interfaces.hooks import KINDS
+from sparring.interfaces.options import Choice, CriticNames, FolderOrName, Options, Part
 from sparring.recipes.nodes import Node, from_data
+from sparring.recipes.registry import Plugin, Registry
 from sparring.recipes.schema import PLACEMENTS
-from sparring.registry import Plugin, Registry
 
 T = TypeVar("T", bound=Options)
 Key = tuple[str, ...]
@@ -33,6 +33,12 @@ def mapping(node: Node, key: Key) -> dict[str, Node]:
     if not isinstance(node.value, dict):
         raise mistake(node, key, f"should be a mapping, not {node.data()!r}.")
     return dict(node.value)
+
+
+def engine_keys(kind: str, registry: Registry) -> list[str]:
+    """The keys that any component of a kind takes. A generator's include every wrapper's name."""
+    keys = list(PLACEMENTS[kind].model_fields) if kind in PLACEMENTS else []
+    return [*keys, *registry.names("wrappers")] if kind == "generators" else keys
 
 
 class Binder:
@@ -58,13 +64,39 @@ class Binder:
         except UsageError as error:
             raise mistake(use, key, str(error)) from None
         self.plugins.setdefault(entry.plugin, []).append(use.value)
-        schema = PLACEMENTS.get(kind)
-        engine_keys = schema.model_fields if schema else {}
-        placed = {name: entries.pop(name) for name in engine_keys if name in entries}
-        options = self.bind(entry.value.Options, Node(entries, use.origin), key, engine_keys)
-        placement = self.bind(schema, Node(placed, use.origin), key) if schema else None
-        component = entry.value.variant(options, self.registry)
-        return Choice(kind, use.value, component, options, placement, locate(use, key))
+        schema, own = PLACEMENTS.get(kind), entry.value.Options
+        # A component's own option comes first, so that a new engine key breaks no plugin.
+        shared = [name for name in engine_keys(kind, self.registry) if name not in own.model_fields]
+        placed = {name: entries.pop(name) for name in shared if name in entries}
+        around = {n: placed.pop(n) for n in list(placed) if schema and n not in schema.model_fields}
+        options = self.bind(own, Node(entries, use.origin), key, shared)
+        return Choice(
+            kind,
+            use.value,
+            entry.value.variant(options, self.registry),
+            options,
+            self.bind(schema, Node(placed, use.origin), key) if schema else None,
+            locate(use, key),
+            tuple(
+                self._wrapper(n, item, key) for n, item in around.items() if item.value is not None
+            ),
+        )
+
+    def placement(self, kind: str, node: Node, own: type[Options]) -> Any:
+        """Only the engine's keys of a choice, for one whose files or plugins may be gone."""
+        keys = PLACEMENTS[kind].model_fields.keys() - {"data", "tokenizer", *own.model_fields}
+        return self.bind(
+            PLACEMENTS[kind],
+            Node({k: v for k, v in node.value.items() if k in keys}, node.origin),
+            (),
+        )
+
+    def _wrapper(self, name: str, node: Node, key: Key) -> Choice:
+        shorthand = self.registry.find("wrappers", name).value.Options.shorthand
+        lone = shorthand and not isinstance(node.value, dict)
+        entries = {shorthand: node} if lone else mapping(node, (*key, name))
+        named = Node(entries | {"use": Node(name, node.origin)}, node.origin)
+        return self.choose("wrappers", named, (*key, name))
 
     def bind(self, schema: type[T], node: Node, key: Key, also: Collection[str] = ()) -> T:
         """Validate a mapping against `schema`. `also` names other keys that are valid here."""
@@ -72,13 +104,11 @@ class Binder:
         for name, item in entries.items():
             if name not in fields:
                 raise mistake(item, (*key, name), f"unknown key. {suggest(name, [*fields, *also])}")
-        for name, others in schema.replaces.items():
-            for other in others if name in entries else ():
-                older = (
-                    other in entries and entries[other].origin.layer < entries[name].origin.layer
-                )
-                if older and not schema.outlives(other, entries[other].value):
-                    del entries[other]
+        layers = {name: item.origin.layer for name, item in entries.items()}
+        for name, layer in layers.items():
+            older = {other: node.value[other].value for other in layers if layers[other] < layer}
+            for other in older.keys() & schema.outdated_by(name, older):
+                entries.pop(other, None)
         for name, field in fields.items():
             if name not in entries and _marker(field, Part) and not field.is_required():
                 entries[name] = from_data(field.default, node.origin)

@@ -8,11 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from sparring.data.files import data_folder
 from sparring.errors import UsageError
-from sparring.files import data_folder
+from sparring.interfaces.options import Choice
+from sparring.recipes.binding import Binder, engine_keys
 from sparring.recipes.nodes import MAX_BYTES, MAX_DEPTH, Node, Origin, from_data, parse
-from sparring.recipes.schema import CriticPlacement, GeneratorPlacement, StagePlacement
-from sparring.registry import Registry
+from sparring.recipes.registry import Registry
 
 RecipeSource = str | os.PathLike[str] | Mapping[str, Any]
 Overrides = Iterable[str] | Mapping[str, Any]
@@ -32,11 +33,21 @@ def assemble(
         tree = _read(Node(os.fspath(source), Origin("", here)), registry, [])
     if data is not None:
         choice = {"data": {"use": "file", "path": os.fspath(data)}}
-        tree = merge(tree, from_data(choice, Origin("--data", here, layer=1)))
-    return override(tree, overrides)
+        tree = merge(tree, from_data(choice, Origin("--data", here, layer=1)), registry)
+    return override(tree, overrides, registry)
 
 
-def override(tree: Node, overrides: Overrides) -> Node:
+def choose(kind: str, key: str, choice: Any, overrides: Overrides, registry: Registry) -> Choice:
+    """One component outside any recipe, given as it would be under `key`, with overrides."""
+    tree = override(
+        from_data({key: choice}, Origin("the command", Path.cwd())), overrides, registry
+    )
+    if tree.value.keys() != {key}:
+        raise UsageError(f"Only keys that begin with `{key}.` apply here.")
+    return Binder(registry).choose(kind, tree.value[key], (key,))
+
+
+def override(tree: Node, overrides: Overrides, registry: Registry) -> Node:
     """Apply `key.path=value` strings, or a mapping from key paths to values."""
     items = [overrides] if isinstance(overrides, str) else overrides
     for layer, item in enumerate(items, start=2):
@@ -53,11 +64,11 @@ def override(tree: Node, overrides: Overrides) -> Node:
             raise UsageError(f"{origin}: {path!r} is not a key such as generator.hidden.")
         for key in reversed(keys):
             node = Node({key: node}, origin)
-        tree = merge(tree, node)
+        tree = merge(tree, node, registry)
     return tree
 
 
-def merge(base: Node, top: Node, path: tuple[str, ...] = ()) -> Node:
+def merge(base: Node, top: Node, registry: Registry, path: tuple[str, ...] = ()) -> Node:
     """Lay `top` over `base`. Mappings merge, anything else replaces.
 
     A new `use` drops the old component's options, and keeps the keys that belong to the engine.
@@ -75,19 +86,20 @@ def merge(base: Node, top: Node, path: tuple[str, ...] = ()) -> Node:
     if "use" in above and ("use" not in below or above["use"].value != below["use"].value):
         origin = top.origin
         if "use" in below:
-            below = {name: node for name, node in below.items() if name in _engine_keys(path)}
+            kept = engine_keys(_kind_at(path), registry)
+            below = {name: node for name, node in below.items() if name in kept}
     merged = dict(below)
     for name, node in above.items():
-        merged[name] = merge(below[name], node, (*path, name)) if name in below else node
+        merged[name] = merge(below[name], node, registry, (*path, name)) if name in below else node
     return Node(merged, origin)
 
 
-def _engine_keys(path: tuple[str, ...]) -> Iterable[str]:
+def _kind_at(path: tuple[str, ...]) -> str:
     if path == ("generator",):
-        return GeneratorPlacement.model_fields
+        return "generators"
     if path[:-1] == ("critics",):
-        return CriticPlacement.model_fields
-    return StagePlacement.model_fields if path[-2:-1] == ("stages",) else ()
+        return "critics"
+    return "strategies" if path[-2:-1] == ("stages",) else ""
 
 
 def _read(name: Node, registry: Registry, children: list[Path]) -> Node:
@@ -129,4 +141,4 @@ def _extend(tree: Node, registry: Registry, children: list[Path]) -> Node:
         return Node(own, tree.origin)
     # A recipe given as a mapping has no file, but it is still a layer above its parent.
     base = _read(parent, registry, children or [Path()])
-    return replace(merge(base, Node(own, tree.origin)), origin=tree.origin)
+    return replace(merge(base, Node(own, tree.origin), registry), origin=tree.origin)

@@ -80,7 +80,9 @@ def parse(text: str | bytes, origin: Origin) -> Node:
         pasted = "\N{NO-BREAK SPACE}".encode() in (
             text if isinstance(text, bytes) else text.encode()
         )
-        hint = " It has a no-break space, which looks like a space and is not one." * pasted
+        hint = (
+            " It has a no-break space, which looks like a space and is not one." if pasted else ""
+        )
         raise UsageError(
             f"{where}: this is not valid YAML: {error.problem}{context}.{hint}"
         ) from error

@@ -11,25 +11,28 @@ from typing import Any
 import yaml
 
 from sparring.errors import UsageError, suggest
-from sparring.files import InputFile
-from sparring.options import Choice, FolderOrName, as_data, find
+from sparring.interfaces.mix import Mix
+from sparring.interfaces.options import Choice, FolderOrName, as_data, find
+from sparring.kit.input_file import InputFile
 from sparring.recipes.binding import Binder, mapping, mistake
-from sparring.recipes.mix import Mix
 from sparring.recipes.nodes import Node, from_data
-from sparring.recipes.schema import CriticPlacement, ModelPlacement, Settings, StagePlacement
+from sparring.recipes.registry import Plugin, Registry
+from sparring.recipes.schema import ModelPlacement, Settings, StagePlacement
 from sparring.recipes.stages import named, unroll
-from sparring.registry import Plugin, Registry
 
 
 @dataclass(frozen=True)
-class Cast:
+class ModelSpec:
     """A generator or critic with the data and tokenizer that it ends up with."""
 
     choice: Choice
     data: Choice
     tokenizer: Choice
-    held_out: bool = False
-    forgiving: bool = False
+
+    @property
+    def keys(self) -> Any:
+        """The engine's keys for it, such as a critic's `held_out`."""
+        return self.choice.placement
 
 
 @dataclass(frozen=True)
@@ -47,14 +50,14 @@ class Recipe:
     """Everything that a run will do, with every name resolved and every default filled in."""
 
     settings: Settings
-    generator: Cast
-    critics: Mapping[str, Cast]
+    generator: ModelSpec
+    critics: Mapping[str, ModelSpec]
     stages: tuple[StagePlan, ...]
     metrics: tuple[Choice, ...]
     plugins: Mapping[Plugin, list[str]]
 
     def as_data(self) -> dict[str, Any]:
-        critics = {name: cast.choice for name, cast in self.critics.items()}
+        critics = {name: spec.choice for name, spec in self.critics.items()}
         stages = {
             stage.name: replace(stage.strategy, placement=stage.settings) for stage in self.stages
         }
@@ -66,8 +69,8 @@ class Recipe:
 
     def choices(self) -> list[Choice]:
         """Every component that the run builds."""
-        casts = [self.generator, *self.critics.values()]
-        models = [(replace(c.choice, placement=None), c.data, c.tokenizer) for c in casts]
+        specs = [self.generator, *self.critics.values()]
+        models = [(replace(c.choice, placement=None), c.data, c.tokenizer) for c in specs]
         stages = [(stage.strategy, stage.fitness) for stage in self.stages]
         return list(find([models, stages, self.metrics, self.settings.observers], Choice))
 
@@ -116,25 +119,24 @@ def resolve(tree: Node, registry: Registry) -> Recipe:
         Settings, Node(entries, tree.origin), (), ["critics", "stages", "extends"]
     )
 
-    generator = cast_model(settings.generator, settings, binder, tree)
-    casts = {
-        name: cast_model(binder.choose("critics", node, ("critics", name)), settings, binder, node)
+    generator = model_spec(settings.generator, settings, binder, tree)
+    specs = {
+        name: model_spec(binder.choose("critics", node, ("critics", name)), settings, binder, node)
         for name, node in critics.items()
     }
-    steering = {name: cast.choice for name, cast in casts.items() if not cast.held_out}
+    steering = {name: spec.choice for name, spec in specs.items() if not spec.keys.held_out}
     mix = Mix(generator.data, generator.choice, steering, settings.fitness, registry)
-    for cast in (generator, *casts.values()):
-        for choice in (cast.data, cast.tokenizer, cast.choice):
-            replace(mix, data=cast.data).check(choice)
+    for spec in (generator, *specs.values()):
+        for choice in (spec.data, spec.tokenizer, spec.choice, *spec.choice.wrappers):
+            replace(mix, data=spec.data).check(choice)
 
     stages: tuple[StagePlan, ...] = ()
     unrolled = unroll(stage_nodes, ("stages",), binder)
     for name, (node, key) in unrolled.items():
         if isinstance(node.value, dict) and "use" not in node.value:
-            others = f" If another stage was meant: {suggest(name, unrolled.keys() - {name})}"
-            raise mistake(
-                node, key, f"needs a strategy's name, as `use`.{others * (len(unrolled) > 1)}"
-            )
+            others = unrolled.keys() - {name}
+            hint = f" If another stage was meant: {suggest(name, others)}" if others else ""
+            raise mistake(node, key, f"needs a strategy's name, as `use`.{hint}")
         earlier = tuple(stage.strategy for stage in stages)
         stages += (
             _plan(name, binder.choose("strategies", node, key), replace(mix, earlier=earlier)),
@@ -149,10 +151,13 @@ def resolve(tree: Node, registry: Registry) -> Recipe:
     settings = settings.model_copy(update={"observers": [*usual, *settings.observers]})
     for choice in (*metrics, *settings.observers):
         mix.check(choice)
-    return Recipe(settings, generator, casts, stages, tuple(metrics), binder.plugins)
+    recipe = Recipe(settings, generator, specs, stages, tuple(metrics), binder.plugins)
+    for file in recipe.files():
+        file.check()
+    return recipe
 
 
-def cast_model(choice: Choice, settings: Settings, binder: Binder, node: Node) -> Cast:
+def model_spec(choice: Choice, settings: Settings, binder: Binder, node: Node) -> ModelSpec:
     """Give a generator or critic its own data and tokenizer, or else the recipe's."""
     placement = choice.placement
     assert isinstance(placement, ModelPlacement)
@@ -160,9 +165,7 @@ def cast_model(choice: Choice, settings: Settings, binder: Binder, node: Node) -
     own = choice.component.fixed_tokenizer(choice.options) if choice.kind == "generators" else None
     if fixed := own or data.component.fixed_tokenizer(data.options):
         tokenizer = binder.choose("tokenizers", from_data(fixed, node.origin), ("tokenizer",))
-    if isinstance(placement, CriticPlacement):
-        return Cast(choice, data, tokenizer, placement.held_out, placement.on_error != "stop")
-    return Cast(choice, data, tokenizer)
+    return ModelSpec(choice, data, tokenizer)
 
 
 def _removed(critics: Node | None) -> list[str]:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
-from sparring.options import Choice, CriticNames, Options, Part, default_choice
+from sparring.interfaces.options import Choice, CriticNames, Options, Part, default_choice
+from sparring.scoring.options import ScorerOptions
 
 
 class ModelPlacement(Options):
@@ -19,29 +21,19 @@ class ModelPlacement(Options):
 
 
 class GeneratorPlacement(ModelPlacement):
-    """Keys that any generator takes."""
+    """Keys that any generator takes, besides the names of wrappers."""
 
-    sentences: Annotated[int, Field(ge=1, le=1000)] | Literal["median"] | None = None
-    """Learn sentences, and write texts of so many, or of as many as the median real text has.
-    The tokenizer's `max_length` is then that of a sentence."""
     group: str | None = None
     """Learn from this group's texts alone, and be graded as one of them. `first` takes the first
     in the corpus, if it has groups."""
 
 
-class CriticPlacement(ModelPlacement):
+class CriticPlacement(ScorerOptions, ModelPlacement):
     """Keys that any critic takes."""
-
-    held_out: bool = False
-    """Report its scores, but keep them out of the fitness."""
-    on_error: Literal["stop", "unscorable"] = "stop"
-    """What an exception or a NaN from the critic does: end the run, or mark that text."""
 
 
 class StagePlacement(Options):
     """Keys that any stage takes."""
-
-    replaces = {"steps": ("epochs",), "epochs": ("steps",)}
 
     steps: NonNegativeInt | None = None
     """Stop after this many steps."""
@@ -59,6 +51,10 @@ class StagePlacement(Options):
     """Discriminators that do not learn during this stage."""
     after: str | None = None
     """The stage that this one follows, or `start`. By default, the one written above it."""
+
+    @classmethod
+    def outdated_by(cls, key: str, values: Mapping[str, Any]) -> list[str]:
+        return {"steps": ["epochs"], "epochs": ["steps"]}.get(key, [])
 
 
 class EvaluationOptions(Options):
@@ -99,3 +95,4 @@ PLACEMENTS: dict[str, type[Options]] = {
     "critics": CriticPlacement,
     "strategies": StagePlacement,
 }
+"""For each kind, the keys beside a component's own options that belong to the engine."""

@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import Field
 
 from sparring.errors import suggest
-from sparring.options import Options
+from sparring.interfaces.options import Options
 from sparring.recipes.binding import Binder, Key, mapping, mistake
 from sparring.recipes.nodes import Node
 
@@ -77,6 +77,6 @@ def _ordered(node: Node, key: Key) -> dict[str, Node]:
     while pending:
         order.append(pending[0])
         pending[:1] = followers.get(pending[0], [])
-    for name in stages.keys() - set(order):
-        raise mistake(stages[name], (*key, name, "after"), "goes round in a cycle.")
+    if lost := [name for name in stages if name not in order]:
+        raise mistake(stages[lost[0]], (*key, lost[0], "after"), "goes round in a cycle.")
     return {name: stages[name] for name in order}

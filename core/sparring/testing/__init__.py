@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from sparring.errors import UsageError, suggest
-from sparring.testing.checks import CHECKS, ConformanceError
-from sparring.testing.trial import Trial
+from sparring.testing.checks import CHECKS
+from sparring.testing.trial import ConformanceError, Trial
 
 __all__ = ["Check", "ConformanceError", "conformance"]
 

@@ -8,16 +8,19 @@ from pathlib import Path
 from typing import Any
 
 from sparring import api
-from sparring.ensemble import Ensemble
-from sparring.examples import Example
-from sparring.hooks import hookimpl
+from sparring.data.examples import Example
+from sparring.data.samples import Samples
 from sparring.interfaces.critic import Critic
 from sparring.interfaces.data import DataSource
 from sparring.interfaces.generator import Counts, Trainable
+from sparring.interfaces.hooks import hookimpl
 from sparring.interfaces.operator import Crossover, Mutation, Selection, Survival
+from sparring.interfaces.streams import Stream, seeded_globals
 from sparring.recipes.recipe import Recipe
-from sparring.registry import Registry
-from sparring.saved_run import Run
+from sparring.recipes.registry import Registry
+from sparring.runs import state
+from sparring.runs.run import Run
+from sparring.training.models import Models
 
 _PARTS = (
     ("The", "A", "One old", "That quiet"),
@@ -25,6 +28,20 @@ _PARTS = (
     ("sleeps", "runs", "hides"),
     ("here.", "by the gate.", "under a tree.", "all day, and all night."),
 )
+
+
+class ConformanceError(AssertionError):
+    """A component broke one of its interface's rules."""
+
+
+def require(holds: Any, complaint: str) -> None:
+    if not holds:
+        raise ConformanceError(complaint)
+
+
+def sampled(models: Models, count: int, **options: Any) -> Samples:
+    with seeded_globals(Stream(0), models.device):
+        return models.generator.sample(count, Stream(0), **options)
 
 
 class _Sentences(DataSource):
@@ -43,7 +60,8 @@ class _Parts:
     @hookimpl
     def sparring_critics(self) -> dict[str, Any]:
         return {
-            "trial_vowels": Critic.of(lambda text: sum(map(text.count, "aeiou")) / (len(text) + 1))
+            "trial_vowels": Critic.of(lambda text: sum(map(text.count, "aeiou")) / (len(text) + 1)),
+            "trial_owls": Critic.of(lambda text: float("owl" in text)),
         }
 
 
@@ -59,33 +77,29 @@ class Trial:
         self.overrides, self.plugins, self.folder = overrides, [*plugins, _Parts()], folder
         own = {"use": choice} if isinstance(choice, str) else dict(choice)
         self.entry = Registry(self.plugins).find(kind, own["use"])
+        component = self.entry.value
         search: dict[str, Any] = {"use": "genetic", "steps": 3, "population": 8}
         self.data: dict[str, Any] = {
             "device": "cpu",
             "data": "trial_sentences",
             "tokenizer": {"use": "word", "max_length": 16},
-            "generator": "markov",
-            "critics": {"critic": "trial_vowels"},
+            "generator": {"use": "markov"},
+            "critics": {"critic": {"use": "trial_vowels"}},
             "stages": {"pretrain": {"use": "mle", "steps": 3}, "evolve": search},
             "metrics": [],
             "evaluation": {"samples": 8, "temperatures": []},
         }
-        if kind == "generators" and not issubclass(self.entry.value, (Trainable, Counts)):
+        if kind == "generators" and not issubclass(component, (Trainable, Counts)):
             del self.data["stages"]["pretrain"]
         if kind == "strategies":
             self.data["stages"]["tried"] = {"steps": 3, "batch_size": 8} | own
         elif kind == "operators":
-            roles = {
-                Selection: "selection",
-                Crossover: "crossover",
-                Mutation: "mutation",
-                Survival: "survival",
-            }
-            search |= {
-                key: own for role, key in roles.items() if issubclass(self.entry.value, role)
-            }
+            roles = (Selection, Crossover, Mutation, Survival)
+            search |= {role.__name__.lower(): own for role in roles if issubclass(component, role)}
+        elif kind == "wrappers":
+            self.data["generator"][own.pop("use")] = own
         elif kind == "critics":
-            self.data["critics"] = {"critic": own}
+            self.data["critics"] = {"critic": {"retries": 0} | own}
         elif kind in ("metrics", "observers"):
             self.data[kind] = [own]
         else:
@@ -94,14 +108,21 @@ class Trial:
     def recipe(self) -> Recipe:
         return api.check(self.data, self.overrides, plugins=self.plugins, read=False)
 
-    def ensemble(self) -> Ensemble:
+    def models(self) -> Models:
         """The recipe's models, fitted and untrained."""
-        ensemble = Ensemble(self.recipe())
-        ensemble.fit_generator()
-        ensemble.fit_critics(lambda task: None)
-        return ensemble
+        models = Models(self.recipe())
+        models.fit_generator()
+        models.fit_critics(lambda task: None)
+        return models
 
-    def run(self, name: str, **options: Any) -> Run:
+    def reloaded(self, models: Models) -> Models:
+        """A second copy that has only what a checkpoint holds."""
+        parts, copy = models.state_dict(), Models(self.recipe())
+        copy.load(lambda name, device: state.decode(*state.encode(parts[name], device), device))
+        return copy
+
+    def run(self, name: str, changes: Mapping[str, Any] = {}, **options: Any) -> Run:
+        overrides = {**changes, **self.overrides}
         return api.run(
-            self.data, self.overrides, out=self.folder / name, plugins=self.plugins, **options
+            self.data, overrides, out=self.folder / name, plugins=self.plugins, **options
         )

@@ -7,9 +7,8 @@ from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from sparring_plugins.critics.neural import Encoder, NeuralDiscriminator, NeuralOptions
-from sparring_plugins.layers.convolution import max_over_time
-from sparring_plugins.layers.products import linear
+from sparring.kit import Encoder, NeuralDiscriminator, NeuralOptions, linear
+from sparring_plugins.nn.convolution import max_over_time
 
 
 class ConvolutionalEncoder(Encoder):

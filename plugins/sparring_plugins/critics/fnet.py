@@ -5,9 +5,9 @@ from pydantic import PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from sparring_plugins.critics.neural import Encoder, NeuralDiscriminator, NeuralOptions
-from sparring_plugins.layers.encoder import FourierBlocks
-from sparring_plugins.layers.fourier import Axes
+from sparring.kit import Encoder, NeuralDiscriminator, NeuralOptions
+from sparring_plugins.nn.encoder import FourierBlocks
+from sparring_plugins.nn.fourier import Axes
 
 
 class FNetOptions(NeuralOptions):

@@ -8,7 +8,7 @@ from torch import Tensor
 import sparring
 from sparring_plugins.critics.transformer import Transformer, TransformerOptions
 from sparring_plugins.critics.transformer_roles import Adversary, FrozenGrader, TunedGrader
-from sparring_plugins.layers.pretrained import ModelName
+from sparring_plugins.hf.pretrained import ModelName
 
 
 class HfClassifier(Transformer):

@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import PositiveInt
 
 import sparring
-from sparring_plugins.layers.tfidf import Tfidf, content_words
-from sparring_plugins.tokenizers.word import terms
+from sparring.kit import terms
+from sparring_plugins.text.tfidf import Tfidf, content_words
 
 LEAST_DISTANCE = 1e-3
 """A cluster of one text has that text at its centre, and a score must be finite."""

@@ -5,7 +5,7 @@ from pydantic import PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from sparring_plugins.critics.neural import Encoder, NeuralDiscriminator, NeuralOptions
+from sparring.kit import Encoder, NeuralDiscriminator, NeuralOptions
 
 
 class BidirectionalEncoder(Encoder):

@@ -55,3 +55,4 @@ class Saved(sparring.Critic):
         self.inner: sparring.Critic = sparring.rebuild("critics", state, self.registry, self.device)
         self.inner.load_state_dict(state["model"]["critic"])
         self.discriminates = self.inner.discriminates
+        self.texts_at_once, self.concurrency = self.inner.texts_at_once, self.inner.concurrency

@@ -5,8 +5,8 @@ from typing import Any
 from pydantic import PositiveInt
 
 import sparring
-from sparring_plugins.critics.grader import FeatureGrader, GraderOptions
-from sparring_plugins.layers.tfidf import Tfidf, tokens_and_pairs
+from sparring.kit import FeatureGrader, GraderOptions
+from sparring_plugins.text.tfidf import Tfidf, tokens_and_pairs
 
 
 class TfidfGrader(FeatureGrader):

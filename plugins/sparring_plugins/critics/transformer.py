@@ -8,9 +8,9 @@ from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor
 
 import sparring
-from sparring_plugins.critics.grader import GraderOptions
-from sparring_plugins.layers.pretrained import ModelName, Pretrained, load_tokenizer
-from sparring_plugins.layers.windows import Inputs, Windows
+from sparring.kit import GraderOptions
+from sparring_plugins.hf.pretrained import ModelName, Pretrained, load_tokenizer
+from sparring_plugins.hf.windows import Inputs, Windows
 
 
 class TransformerOptions(GraderOptions, sparring.DiscriminatorOptions):

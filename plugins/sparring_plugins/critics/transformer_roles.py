@@ -5,13 +5,16 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional as F
 
 import sparring
-from sparring_plugins.critics.grader import FeatureGrader, Grader, Numbers
+from sparring.kit import FeatureGrader, Grader, learn_to_discriminate
 from sparring_plugins.critics.transformer import Transformer
-from sparring_plugins.layers.windows import Inputs
+from sparring_plugins.hf.windows import Inputs
+
+Numbers = NDArray[np.float64]
 
 
 class FrozenGrader(Transformer, FeatureGrader):
@@ -96,19 +99,19 @@ class Adversary(Transformer, sparring.Discriminator):
         self, real: sparring.Samples, generated: sparring.Samples, rng: sparring.Stream
     ) -> float:
         # Groups are left out: generated texts have none here, which would give them away.
-        texts, size, losses = (
-            sparring.Samples(real.texts + generated.texts),
-            self.options.batch_size,
-            [],
-        )
+        texts = sparring.Samples(real.texts + generated.texts)
         self.model.network.train(self.options.finetune)
-        for _ in range(self.options.epochs):
-            for rows in np.array_split(rng.numpy.permutation(len(texts)), -(-len(texts) // size)):
-                is_real = torch.from_numpy(rows < len(real)).float().to(self.device)
-                loss = F.binary_cross_entropy_with_logits(self.logits(texts.take(rows)), is_real)
-                losses.append(sparring.descend(self.optimiser, loss, clip=1.0))
+        loss = learn_to_discriminate(
+            lambda rows: self.logits(texts.take(rows)),
+            self.optimiser,
+            (len(real), len(generated)),
+            rng,
+            epochs=self.options.epochs,
+            batch_size=self.options.batch_size,
+            clip=1.0,
+        )
         self.model.network.eval()
-        return float(np.mean(losses))
+        return loss
 
     def state_dict(self) -> dict[str, Any]:
         return super().state_dict() | {"optimiser": self.optimiser.state_dict()}

@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
@@ -36,10 +36,6 @@ class File(sparring.DataSource):
     """
 
     class Options(sparring.InputFile):
-        replaces = {
-            "path": (*sparring.InputFile.replaces["path"], "valid", "test", "format", "encoding")
-        }
-
         text: str | Annotated[list[str], Field(min_length=1)] = "text"
         """The column of texts. Of several names, the first that the file has."""
         label: str | None = None
@@ -65,12 +61,12 @@ class File(sparring.DataSource):
         """Such as `utf-8` or `cp1251`. By default it is detected."""
 
         @classmethod
-        def outlives(cls, key: str, value: Any) -> bool:
-            return isinstance(value, float)  # a share suits any file
+        def outdated_by(cls, key: str, values: Mapping[str, Any]) -> list[str]:
+            files = [s for s in ("valid", "test") if not isinstance(values.get(s), float)]
+            own = [*files, "format", "encoding"] if key == "path" else []  # a share suits any file
+            return [*super().outdated_by(key, values), *own]
 
     options: Options
-    keeps_blanks = False
-    """Set by `sparring score`, whose lines must match the file's rows."""
 
     @classmethod
     def check(cls, options: Options, mix: sparring.Mix) -> None:
@@ -85,6 +81,10 @@ class File(sparring.DataSource):
 
     def read(self) -> sparring.Examples:
         return self._examples(self.options)
+
+    def read_every_row(self) -> list[sparring.Example]:
+        """As `read`, with an empty text for a row that has none."""
+        return [example for example, _ in self._rows(self.options, None, keep_blanks=True)]
 
     def load(self) -> sparring.Corpus:
         options = self.options
@@ -128,7 +128,7 @@ class File(sparring.DataSource):
         return sparring.Examples(example for example, _ in self._rows(file, None))
 
     def _rows(
-        self, file: sparring.InputFile, split: str | None
+        self, file: sparring.InputFile, split: str | None, keep_blanks: bool = False
     ) -> Iterator[tuple[sparring.Example, str]]:
         options, kept, dropped = self.options, 0, Counter[str]()
         for where, cells in islice(self._cells(file, split), options.rows):
@@ -145,7 +145,7 @@ class File(sparring.DataSource):
                     f"{where}: this text has {len(text):,} characters, and one may have "
                     f"{LONGEST_TEXT:,}. Divide it, such as into a paragraph on each line."
                 )
-            if not text and not self.keeps_blanks:
+            if not text and not keep_blanks:
                 dropped["no text"] += 1
             elif self._group(options.only_group, new=False) not in (None, group):
                 dropped[f"not in group {options.only_group}"] += 1

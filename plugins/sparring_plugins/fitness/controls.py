@@ -31,6 +31,7 @@ class Shuffled(sparring.Fitness):
         """The fitness whose values are shuffled."""
 
     options: Options
+    saved = ("inner",)
 
     def __init__(self, options: Options) -> None:
         super().__init__(options)
@@ -40,6 +41,10 @@ class Shuffled(sparring.Fitness):
     @classmethod
     def check(cls, options: Options, mix: sparring.Mix) -> None:
         options.of.component.check(options.of.options, mix)
+
+    @classmethod
+    def uses(cls, options: Options, critic: str) -> bool:
+        return bool(options.of.component.uses(options.of.options, critic))
 
     @classmethod
     def varies(cls, options: Options) -> bool:

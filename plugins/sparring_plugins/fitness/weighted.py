@@ -18,10 +18,14 @@ class Weighted(sparring.Fitness):
 
     @classmethod
     def check(cls, options: WeightedOptions, mix: sparring.Mix) -> None:
-        for name in options.weights.keys() - mix.critics.keys():
-            raise sparring.UsageError(f"gives a weight to {name!r}, which is held out.")
+        if held_out := options.weights.keys() - mix.critics.keys():
+            raise sparring.UsageError(f"gives a weight to {min(held_out)!r}, which is held out.")
         if mix.critics and all(options.weights.get(name) == 0 for name in mix.critics):
             raise sparring.UsageError("gives every critic a weight of 0, which leaves no goal.")
+
+    @classmethod
+    def uses(cls, options: WeightedOptions, critic: str) -> bool:
+        return options.weights.get(critic) != 0
 
     def weighted(self, scores: Mapping[str, sparring.Scores]) -> dict[str, float]:
         """The critics that count, with their weights."""
@@ -59,8 +63,8 @@ class Sum(Weighted):
 class Product(Weighted):
     """The product of the scores, each raised to its weight: a text must please every critic.
 
-    Scores may not be negative. The log-weight is the product's logarithm, with a
-    discriminator's odds in place of its probability.
+    Scores may not be negative. Under `lower_is_better`, the factor is 1 less the score. The
+    log-weight is the product's logarithm, with a discriminator's odds in place of its probability.
     """
 
     Options = WeightedOptions
@@ -79,12 +83,14 @@ class Product(Weighted):
         value, log_weight = np.ones(count), np.zeros(count)
         for name, weight in self.weighted(scores).items():
             each = scores[name]
-            if (each.values < 0).any():
+            factor = each.values if each.sign > 0 else 1 + each.values
+            if (factor < 0).any():
+                wrong = "negative score" if each.sign > 0 else "score above 1"
                 raise sparring.RunError(
-                    f"The critic {name!r} gave a negative score, and two of those would multiply "
-                    "to a high fitness. Use `fitness: sum`."
+                    f"The critic {name!r} gave a {wrong}, and two negative factors would "
+                    "multiply to a high fitness. Use `fitness: sum`."
                 )
-            value *= each.values**weight
+            value *= factor**weight
             with np.errstate(divide="ignore"):
-                log_weight += weight * (np.log(each.values) if each.logits is None else each.logits)
+                log_weight += weight * (np.log(factor) if each.logits is None else each.logits)
         return sparring.Merit(value, log_weight)

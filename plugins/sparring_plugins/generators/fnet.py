@@ -4,10 +4,8 @@ import torch
 from torch import Tensor
 
 import sparring
-from sparring_plugins.generators.neural import ExactLikelihood, NeuralGenerator, picked
-from sparring_plugins.layers.blocks import CausalOptions, CausalStack
-from sparring_plugins.layers.softmax import Sampler
-from sparring_plugins.layers.vectors import initialise
+from sparring.kit import ExactLikelihood, NeuralGenerator, SoftmaxSampler, initialise, picked
+from sparring_plugins.nn.blocks import CausalOptions, CausalStack
 
 
 class FNet(NeuralGenerator, ExactLikelihood):
@@ -41,7 +39,7 @@ class StackDecoder:
 
     def __init__(self, stack: CausalStack, shift: Tensor | None, temperature: float) -> None:
         self.stack, self.shift = stack, shift
-        self.sampler = Sampler(*stack.output_layer(), temperature)
+        self.sampler = SoftmaxSampler(*stack.output_layer(), temperature)
         self.states: list[Tensor] = []
         self.position = 0
 
@@ -51,7 +49,7 @@ class StackDecoder:
         for layer, block in enumerate(self.stack.blocks):
             x = x if self.shift is None else x + self.shift
             mixed, state = block.mixer.advance(x, self.states[layer] if self.states else None)
-            x = block.digest(x, mixed)
+            x = block.feed_forward(x, mixed)
             states.append(state)
         self.latest, self.states, self.position = x, states, self.position + 1
 

@@ -1,5 +1,6 @@
 """Mandal and Mahto's FNet autoencoder."""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -8,14 +9,19 @@ from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
 import sparring
-from sparring_plugins.generators.neural import NeuralGenerator, picked
-from sparring_plugins.layers.blocks import EPSILON, Attention, Block, Embeddings
-from sparring_plugins.layers.dropout import dropout
-from sparring_plugins.layers.encoder import TextEncoder, framed
-from sparring_plugins.layers.fourier import Axes
-from sparring_plugins.layers.products import linear
-from sparring_plugins.layers.softmax import Sampler, mean_cross_entropy
-from sparring_plugins.layers.vectors import VectorFile, initialise
+from sparring.kit import (
+    NeuralGenerator,
+    SoftmaxSampler,
+    VectorFile,
+    dropout,
+    initialise,
+    linear,
+    mean_cross_entropy,
+    picked,
+)
+from sparring_plugins.nn.blocks import EPSILON, Attention, Block, Embeddings
+from sparring_plugins.nn.encoder import TextEncoder, framed
+from sparring_plugins.nn.fourier import Axes
 
 MOST_SEEDS = 2000
 GREEDY = 1e-6
@@ -58,7 +64,7 @@ class Network(nn.Module):
     def forward(self, previous: Tensor, seeds: Tensor) -> Tensor:
         x = self.embeddings(previous)
         x = self.norm(x + self.attention(x))
-        return self.block.digest(x, self.cross(x, self.encoder(seeds)))
+        return self.block.feed_forward(x, self.cross(x, self.encoder(seeds)))
 
 
 class FNetAutoencoder(NeuralGenerator):
@@ -71,7 +77,6 @@ class FNetAutoencoder(NeuralGenerator):
     Options = AutoencoderOptions
     network: Network
     saved = ("network", "pool")
-    needs_seeds = True
     rows_at_once = 256
 
     def setup(self) -> None:
@@ -80,7 +85,25 @@ class FNetAutoencoder(NeuralGenerator):
     def fit(self, data: sparring.Dataset, rng: sparring.Stream) -> None:
         for table in {self.network.encoder.embeddings.tokens, self.network.embeddings.tokens}:
             initialise(table, self.options.vectors, self.tokenizer, rescale=True)
-        self.pool = framed(data.seeds().draw(MOST_SEEDS, rng.numpy).tokens(self.tokenizer))
+        texts = data.encoded("train")
+        seeds = texts.draw(min(max(len(texts) // 10, 1), MOST_SEEDS), rng.numpy)
+        self.pool = framed(seeds.tokens(self.tokenizer))
+
+    def comparable(self, data: sparring.Dataset) -> sparring.Dataset:
+        """Without its seeds, whole or as sentences: a copy of one must not also be a real text."""
+        tokenizer, seeds = self.tokenizer, set(map(tuple, self.pool.tolist()))
+
+        def is_seed(text: str) -> bool:
+            ids = [tokenizer.start, *tokenizer.encode(text.strip())[: tokenizer.max_length]]
+            return (*ids, *[tokenizer.filler] * (self.pool.shape[1] - len(ids))) in seeds
+
+        def without_seeds(text: str) -> str:
+            parts = () if is_seed(text) else sparring.split_sentences(text)
+            return sparring.join_sentences(each for each in parts if not is_seed(each))
+
+        rest = (each._replace(text=without_seeds(each.text)) for each in data.corpus.train)
+        train = sparring.Examples(each for each in rest if each.text) or data.corpus.train
+        return sparring.Dataset(data.source, replace(data.corpus, train=train), tokenizer)
 
     def draw_context(self, count: int, rng: sparring.Stream) -> Tensor:
         return self.pool[rng.numpy.integers(len(self.pool), size=count)].to(self.device)
@@ -124,7 +147,7 @@ class FNetAutoencoder(NeuralGenerator):
 
     def decoder(self, rows: int, context: Tensor | None, temperature: float) -> sparring.Decoder:
         assert context is not None
-        return _Decoder(self.network, context, Sampler(*self.output_layer(), temperature))
+        return _Decoder(self.network, context, SoftmaxSampler(*self.output_layer(), temperature))
 
     def _teacher_forced(self, samples: sparring.Samples) -> tuple[Tensor, Tensor]:
         """States and targets for copying texts. As in the paper, unknown words are targets too."""
@@ -134,7 +157,7 @@ class FNetAutoencoder(NeuralGenerator):
 
 
 class _Decoder:
-    def __init__(self, network: Network, seeds: Tensor, sampler: Sampler) -> None:
+    def __init__(self, network: Network, seeds: Tensor, sampler: SoftmaxSampler) -> None:
         self.network, self.sampler = network, sampler
         self.memory = network.cross.remember(network.encoder(seeds))
         self.state: Tensor | None = None
@@ -146,7 +169,7 @@ class _Decoder:
         attended, self.state = network.attention.advance(x, self.state)
         x, self.position = network.norm(x + attended), self.position + 1
         crossed = network.cross.attend(x[:, None], self.memory[:, :, :, : self.position], False)
-        self.latest = network.block.digest(x, crossed[:, 0])
+        self.latest = network.block.feed_forward(x, crossed[:, 0])
 
     def draw(self, generator: torch.Generator) -> Tensor:
         return self.sampler(self.latest, generator)

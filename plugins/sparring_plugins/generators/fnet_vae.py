@@ -8,13 +8,11 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 
 import sparring
+from sparring.kit import NeuralGenerator, initialise, mean_cross_entropy, picked
 from sparring_plugins.generators.fnet import StackDecoder
-from sparring_plugins.generators.neural import NeuralGenerator, picked
-from sparring_plugins.layers.blocks import CausalOptions, CausalStack
-from sparring_plugins.layers.encoder import TextEncoder, framed
-from sparring_plugins.layers.fourier import Axes
-from sparring_plugins.layers.softmax import mean_cross_entropy
-from sparring_plugins.layers.vectors import initialise
+from sparring_plugins.nn.blocks import CausalOptions, CausalStack
+from sparring_plugins.nn.encoder import TextEncoder, framed
+from sparring_plugins.nn.fourier import Axes
 
 
 class VaeOptions(CausalOptions):

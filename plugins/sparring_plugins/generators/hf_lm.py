@@ -10,9 +10,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 import sparring
-from sparring_plugins.generators.neural import ExactLikelihood
-from sparring_plugins.layers.pretrained import ModelName, Pretrained, revision_of
-from sparring_plugins.layers.softmax import pick
+from sparring.kit import ExactLikelihood, pick
+from sparring_plugins.hf.pretrained import ModelName, Pretrained, revision_of
 from sparring_plugins.tokenizers.pretrained import PretrainedTokenizer
 
 TOKENS_AT_ONCE = 2048
@@ -44,9 +43,9 @@ class HfLanguageModel(sparring.StepwiseGenerator, ExactLikelihood):
 
     @classmethod
     def check(cls, options: Options, mix: sparring.Mix) -> None:
-        for prompt in set(options.prompts) & set(options.held_out_prompts):
+        if both := set(options.prompts) & set(options.held_out_prompts):
             raise sparring.UsageError(
-                f"has {prompt!r} among both its prompts and the held-out ones."
+                f"has {min(both)!r} among both its prompts and the held-out ones."
             )
 
     @classmethod

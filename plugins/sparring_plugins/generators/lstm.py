@@ -7,11 +7,16 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 import sparring
-from sparring_plugins.generators.neural import ExactLikelihood, NeuralGenerator, picked
-from sparring_plugins.layers.dropout import dropout
-from sparring_plugins.layers.products import product
-from sparring_plugins.layers.softmax import Sampler
-from sparring_plugins.layers.vectors import VectorFile, initialise
+from sparring.kit import (
+    ExactLikelihood,
+    NeuralGenerator,
+    SoftmaxSampler,
+    VectorFile,
+    dropout,
+    initialise,
+    picked,
+    product,
+)
 
 
 class LSTMOptions(sparring.Options):
@@ -82,11 +87,11 @@ class LSTM(NeuralGenerator, ExactLikelihood):
         return weight[: self.tokenizer.outputs], network.bias
 
     def decoder(self, rows: int, context: Tensor | None, temperature: float) -> sparring.Decoder:
-        return _Decoder(self.network, rows, Sampler(*self.output_layer(), temperature))
+        return _Decoder(self.network, rows, SoftmaxSampler(*self.output_layer(), temperature))
 
 
 class _Decoder:
-    def __init__(self, network: Network, rows: int, sampler: Sampler) -> None:
+    def __init__(self, network: Network, rows: int, sampler: SoftmaxSampler) -> None:
         self.network = network
         self.sampler = sampler
         self.cells = []

@@ -11,7 +11,7 @@ from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
 import sparring
-from sparring_plugins.layers import backoff
+from sparring_plugins.text import backoff
 
 
 class Markov(sparring.StepwiseGenerator):
@@ -30,7 +30,7 @@ class Markov(sparring.StepwiseGenerator):
 
     options: Options
     levels: list[backoff.Level]
-    _sampler: tuple[Any, backoff.Sampler] | None
+    _sampler: tuple[Any, backoff.BackoffSampler] | None
 
     def fit(self, data: sparring.Dataset, rng: sparring.Stream) -> None:
         self.count(data.encoded("train"))
@@ -84,7 +84,7 @@ class Markov(sparring.StepwiseGenerator):
         logits = [level.logits.detach() for level in self.levels]
         if self._sampler is None or not _same(self._sampler[0], (temperature, logits)):
             made_from = (temperature, [each.clone() for each in logits])
-            self._sampler = (made_from, backoff.Sampler(self.levels, temperature))
+            self._sampler = (made_from, backoff.BackoffSampler(self.levels, temperature))
         start = torch.full((rows, self.options.order), self.tokenizer.start, device=self.device)
         return _Decoder(self._sampler[1], start)
 
@@ -113,7 +113,7 @@ def _same(first: tuple[float, list[Tensor]], second: tuple[float, list[Tensor]])
 
 @dataclass
 class _Decoder:
-    sampler: backoff.Sampler
+    sampler: backoff.BackoffSampler
     history: Tensor
 
     def feed(self, ids: Tensor) -> None:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 import sparring
-from sparring_plugins.metrics.ngrams import NgramTable, tokenised
+from sparring_plugins.text.ngrams import NgramTable, tokenised
 
 
 class BleuOptions(sparring.Options):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pydantic import PositiveInt
 
 import sparring
-from sparring_plugins.metrics.ngrams import tokenised
+from sparring_plugins.text.ngrams import tokenised
 
 
 class Distinct(sparring.Metric):

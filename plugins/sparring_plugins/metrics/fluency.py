@@ -6,7 +6,7 @@ import torch
 
 import sparring
 from sparring_plugins.generators.hf_lm import HfLanguageModel
-from sparring_plugins.layers.pretrained import ModelName, revision_of
+from sparring_plugins.hf.pretrained import ModelName, revision_of
 from sparring_plugins.tokenizers.pretrained import PretrainedTokenizer
 
 LONGEST_TEXT = 512

@@ -13,7 +13,7 @@ ACTIVE_VARIANCE = 0.01
 
 @runtime_checkable
 class Reconstructs(Protocol):
-    """reconstructs a given text"""
+    """An autoencoder implements `reconstruct`."""
 
     def reconstruct(self, samples: sparring.Samples) -> tuple[Tensor, Tensor]:
         """The likeliest token and the true one at each position, given the true ones before."""
@@ -21,7 +21,7 @@ class Reconstructs(Protocol):
 
 @runtime_checkable
 class Variational(Protocol):
-    """has a latent variable"""
+    """A generator with a latent variable implements `posterior`."""
 
     def posterior(self, samples: sparring.Samples) -> tuple[Tensor, Tensor, Tensor]:
         """[texts, latent] the mean, a draw, and each unit's KL divergence from the prior."""
@@ -42,7 +42,7 @@ class ReconstructionAccuracy(sparring.Metric):
         mix.require("generators", Reconstructs)
 
     def measure(self, evidence: sparring.Evidence) -> dict[str, float]:
-        data = evidence.data.lessons
+        data = evidence.data.base
         texts, generator = data.encoded(evidence.split), evidence.generator.base
         pairs = [generator.reconstruct(texts.take(rows)) for rows in texts.by_length(TEXTS_AT_ONCE)]
         guesses, targets = map(torch.cat, zip(*pairs, strict=True))
@@ -70,7 +70,7 @@ class Elbo(sparring.Metric):
 
     @torch.no_grad()
     def measure(self, evidence: sparring.Evidence) -> dict[str, float]:
-        data, generator = evidence.data.lessons, evidence.generator.base
+        data, generator = evidence.data.base, evidence.generator.base
         texts = data.encoded(evidence.split)
         order, means, own, other, kl = evidence.rng.numpy.permutation(len(texts)), [], 0.0, 0.0, 0.0
         for start in range(0, len(texts), TEXTS_AT_ONCE):

@@ -9,7 +9,7 @@ import sparring
 
 @runtime_checkable
 class KnownDistribution(Protocol):
-    """knows its true distribution"""
+    """A data source that knows its true distribution implements `true_log_likelihood`."""
 
     def true_log_likelihood(self, samples: sparring.Samples) -> tuple[Tensor, Tensor]:
         """[texts] each text's log-probability, and its number of tokens."""

@@ -22,7 +22,7 @@ class Perplexity(sparring.Metric):
         mix.require("generators", sparring.Likelihood)
 
     def measure(self, evidence: sparring.Evidence) -> dict[str, float]:
-        data = evidence.data.lessons
+        data = evidence.data.base
         texts = data.encoded(evidence.split)
         totals = -evidence.generator.base.log_likelihood(texts, temperature=evidence.temperature)
         counts = texts.tokens(data.tokenizer).predicted.sum(1)

@@ -46,7 +46,7 @@ class Splice(SentenceCrossover):
         return ours[:joint] + theirs[places[ours[joint]] :]
 
 
-class Tokens(SentenceCrossover):
+class TokenRun(SentenceCrossover):
     """Crossover: a run of a sentence's tokens comes from the same places in the other parent's."""
 
     def combine(self, ours: list[str], theirs: list[str], rng: sparring.Stream) -> list[str] | None:

@@ -9,7 +9,7 @@ from pydantic import Field, PositiveInt
 
 import sparring
 from sparring import Genome
-from sparring_plugins.layers.vectors import VectorFile, token_vectors
+from sparring.kit import VectorFile, token_vectors
 from sparring_plugins.operators.crossover import SentenceCrossover
 from sparring_plugins.operators.editing import tokens_of, with_tokens
 from sparring_plugins.operators.mutation import Parents

@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 import sparring
-from sparring_plugins.strategies.policy import PolicyGradient, PolicyOptions
+from sparring.kit import PolicyGradient, PolicyOptions
 
 
 class Distill(PolicyGradient):
@@ -39,14 +39,14 @@ class Distill(PolicyGradient):
         if population is None:
             raise sparring.RunError("There is nothing to distill: no search has kept a population.")
         fittest = population.take(range(math.ceil(self.options.top * len(population))))
-        self.texts = self.stage.data.as_lessons(fittest)
+        self.texts = self.stage.data.to_base(fittest)
 
     def step(self, rng: sparring.Stream) -> Mapping[str, float]:
         learner, size, share = self.generator.base, self.stage.batch_size, self.options.real
         found = learner.loss(self.texts.draw(size, rng.numpy), training=True)
         loss = (1 - share) * found
         if share:
-            real = self.stage.data.lessons.encoded("train").draw(size, rng.numpy)
+            real = self.stage.data.base.encoded("train").draw(size, rng.numpy)
             loss = loss + share * learner.loss(real, training=True)
         self.descend(loss)
         return {"loss": float(found.detach())}

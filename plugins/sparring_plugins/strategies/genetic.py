@@ -1,5 +1,6 @@
 """Genetic search, on DEAP."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
@@ -7,9 +8,8 @@ from pydantic import Field
 
 import sparring
 from sparring import Choice, Part, default_choice
+from sparring.kit import Individual, Search, SearchOptions
 from sparring_plugins.operators.survival import Crowding, Nsga2
-from sparring_plugins.strategies.ancestry import Individual
-from sparring_plugins.strategies.search import Search, SearchOptions
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 
@@ -39,10 +39,11 @@ class Genetic(Search):
         """Start from new texts even if the stage before was a search."""
         control: bool | None = None
         """Afterwards, score as many new samples, for the verdict to compare with. These calls are
-        extra, so by default it is done only in a stage that has no `critic_calls` budget."""
+        extra, so by default it is done only in a stage that has no `critic_calls` budget, and
+        only if `max_calls` leaves room. With `true`, the search leaves it that room."""
 
     options: Options
-    default_limit = {"steps": 30}
+    saved = ("operators",)
 
     @classmethod
     def check(cls, options: Options, mix: sparring.Mix) -> None:
@@ -72,6 +73,10 @@ class Genetic(Search):
         self.survival: sparring.Survival = (
             options.survival.build(stage) if options.survival else usual(None, stage)
         )
+        moves = [each for _, each in (*self.crossovers, *self.mutations)]
+        self.operators = [self.selection, *moves, self.survival]
+        if options.control and not self.judge.learns and self.judge.spare < math.inf:
+            self.judge.budget = min(self.judge.budget or 0, int(self.judge.spare) // 2)
 
     def step(self, rng: sparring.Stream) -> Mapping[str, float]:
         size, first = self.options.population, {}
@@ -91,17 +96,18 @@ class Genetic(Search):
         super().finish()
         if self.judge.learns:  # it has learned to spot this population, and not the control's
             return {"critics_learned": True}
-        wanted = self.judge.budget is None if self.options.control is None else self.options.control
+        wanted = (
+            self.stage.critic_calls is None
+            if self.options.control is None
+            else self.options.control
+        )
+        wanted = wanted and self.judge.spare >= self.judge.calls
         control = wanted and self.members and self.against_best_of_n(self.stage.rng.fork("control"))
         return {"control": control} if control else {}
 
     def _founders(self, rng: sparring.Stream) -> list[Individual]:
-        size, stage, inherited = self.options.population, self.stage, []
-        if stage.population and stage.follows_search and not self.options.restart:
-            genomes = list(map(sparring.split_sentences, stage.population.texts[:size]))
-            admitted = filter(None, self.admission.admit(genomes, rng.fork("inherited")))
-            inherited = [self.bear(genome, ["earlier search"]) for genome in admitted]
-        return inherited + self.newcomers(size - len(inherited), rng)
+        inherited = [] if self.options.restart else self.inherited(rng.fork("inherited"))
+        return inherited + self.newcomers(self.options.population - len(inherited), rng)
 
     def _breed(self, members: Sequence[Individual], rng: sparring.Stream) -> list[Individual]:
         options, chance = self.options, rng.python
@@ -113,9 +119,9 @@ class Genetic(Search):
         lines: list[Sequence[Individual]] = [couple[:1] for couple in couples]
 
         for row, pair in enumerate(pairs):
-            for name, crossover in (
-                self.crossovers if chance.random() < options.crossover_rate else ()
-            ):
+            if chance.random() >= options.crossover_rate:
+                continue
+            for name, crossover in self.crossovers:
                 if child := crossover.cross(*pair, rng):
                     _require_genome(child, name)
                     genomes[row], made_by[row], lines[row] = child, [name], couples[row]
@@ -136,7 +142,7 @@ class Genetic(Search):
 
         admitted = self.admission.admit(genomes, rng.fork("admit"))
         return [
-            self.bear(
+            self.new_member(
                 genome, [*made_by[row], *["length limit"] * (genome != genomes[row])], lines[row]
             )
             for row, genome in enumerate(admitted)

@@ -10,7 +10,7 @@ from pydantic import Field, NonNegativeInt
 from torch import Tensor
 
 import sparring
-from sparring_plugins.strategies.policy import PolicyGradient, PolicyOptions, mean_fitness
+from sparring.kit import PolicyGradient, PolicyOptions, mean_fitness
 
 
 def normalised(log_weights: Tensor) -> Tensor:

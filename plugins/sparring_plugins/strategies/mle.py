@@ -3,7 +3,7 @@
 import copy
 import math
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any, Literal, Protocol, runtime_checkable
 
 import numpy as np
 import torch
@@ -12,6 +12,14 @@ from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 import sparring
 
 MOST_STEPS_BETWEEN_VALIDATIONS = 1000
+
+
+@runtime_checkable
+class Exhibits(Protocol):
+    """A generator implements `exhibits` to keep some outputs as it learns."""
+
+    def exhibits(self) -> list[dict[str, Any]]:
+        """Records that show its progress, for exhibits.jsonl. It is asked at each validation."""
 
 
 class MLE(sparring.Strategy):
@@ -46,7 +54,7 @@ class MLE(sparring.Strategy):
             mix.require("generators", sparring.Trainable)
 
     def setup(self) -> None:
-        self.generator, self.data = self.generator.base, self.stage.data.lessons
+        self.generator, self.data = self.generator.base, self.stage.data.base
         self.texts = self.data.encoded("train")
         self.batches = math.ceil(len(self.texts) / self.stage.batch_size)
         self.counts = isinstance(self.generator, sparring.Counts)
@@ -78,7 +86,7 @@ class MLE(sparring.Strategy):
             return {}
         figures = {"loss": float(np.mean(self.losses)), "valid_loss": self.validate()}
         self.losses, moment = [], {"epoch": (stage.step + 1) / self.batches}
-        if isinstance(self.generator, sparring.Exhibits):
+        if isinstance(self.generator, Exhibits):
             stage.record("exhibits", (moment | each for each in self.generator.exhibits()))
         return figures | moment
 

@@ -7,8 +7,7 @@ from pydantic import NonNegativeFloat, NonNegativeInt
 from torch import Tensor
 
 import sparring
-from sparring_plugins.strategies.policy import PolicyGradient, PolicyOptions, mean_fitness
-from sparring_plugins.strategies.rollouts import token_rewards
+from sparring.kit import PolicyGradient, PolicyOptions, mean_fitness, token_rewards
 
 
 class Reinforce(PolicyGradient):
@@ -32,6 +31,7 @@ class Reinforce(PolicyGradient):
     options: Options
     saved = ("optimiser", "mle_optimiser", "reference")
     under_constant_reward = {"baseline": False}
+    """What a sweep's constant-reward control changes."""
 
     @classmethod
     def check(cls, options: Options, mix: sparring.Mix) -> None:
@@ -67,12 +67,12 @@ class Reinforce(PolicyGradient):
             figures["kl"] = float(drift.sum(1).mean())
         rewards = torch.from_numpy(found).to(log_probs.device) + _from_here_on(bonuses)
         if options.baseline and size > 1:
-            means = rewards.sum(1) / tokens.predicted.sum(1)
+            means = rewards.sum(1) / tokens.predicted.sum(1).to(rewards.device)
             rewards = rewards - ((means.sum() - means) / (size - 1))[:, None]
         self.descend(-(rewards.to(log_probs) * log_probs).sum() / size)
 
         for _ in range(options.mle_steps):
-            real = self.stage.data.lessons.encoded("train").draw(size, rng.numpy)
+            real = self.stage.data.base.encoded("train").draw(size, rng.numpy)
             loss = generator.base.loss(real, training=True)
             figures["mle_loss"] = sparring.descend(self.mle_optimiser, loss, options.clip)
         return figures

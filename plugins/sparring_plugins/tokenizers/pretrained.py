@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import PositiveInt
 
 import sparring
-from sparring_plugins.layers.pretrained import ModelName, load_tokenizer, plain_backend
+from sparring_plugins.hf.pretrained import ModelName, load_tokenizer, plain_backend
 
 
 class PretrainedTokenizer(sparring.Tokenizer):

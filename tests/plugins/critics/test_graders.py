@@ -14,7 +14,7 @@ import transformers
 from sklearn.metrics import cohen_kappa_score
 
 import sparring
-from sparring_plugins.critics.grader import kappa
+from sparring.kit import kappa
 
 OWLS = ["The cat runs. A dog hides. One hen sings.", "The owl runs. A owl hides. One hen sings."]
 

@@ -17,7 +17,7 @@ ROWS = [Example('She said "café, please".', 1.5, "a"), Example("It’s naïve; 
 COLUMNS = {"text": "essay body", "label": "score", "group": "set"}
 CSV = 'set,essay body,score\na,"She said ""café, please"".",1.5\nb,It’s naïve; très naïve.,2\n'
 TSV = 'set\tessay body\tscore\na\tShe said "café, please".\t1.5\nb\tIt’s naïve; très naïve.\t2\n'
-JSONL = "".join(json.dumps({"essay body": t, "score": y, "set": g}) + "\n" for t, y, g in ROWS)
+JSONL = "".join(json.dumps({"essay body": t, "score": y, "set": g}) + "\n" for t, y, g, *_ in ROWS)
 
 
 def source(name, content, **options):

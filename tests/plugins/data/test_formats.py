@@ -13,7 +13,9 @@ from sparring import Example
 from sparring_plugins.data.file import File
 
 ROWS = [Example('Two lines,\n"quoted".', 1.5, "1"), Example("=1+1 très naïve", 2.0, "2")]
-RECORDS = [{"Essay Body": text, "score": label, "set": float(group)} for text, label, group in ROWS]
+RECORDS = [
+    {"Essay Body": text, "score": label, "set": float(group)} for text, label, group, *_ in ROWS
+]
 COLUMNS = {"text": "essay_body", "label": "score", "group": "set"}
 
 

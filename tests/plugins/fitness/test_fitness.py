@@ -49,7 +49,7 @@ def test_a_critics_units_do_not_matter_to_the_sum(recipe):
 def test_the_constant_asks_no_critic():
     judge = judge_of(lambda text: None, Constant())
     assert judge(Samples(["a", ""]), RNG).value.tolist() == [1, 1]
-    assert judge.seats["toy"].critic.batches == []
+    assert judge.scorers["toy"].critic.batches == []
 
 
 def test_shuffled_keeps_the_values_and_loses_their_texts(recipe):

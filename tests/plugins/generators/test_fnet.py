@@ -10,8 +10,8 @@ from benchmarks.setting import Setting
 from sparring_plugins.generators.fnet import FNet
 from sparring_plugins.generators.fnet_autoencoder import FNetAutoencoder
 from sparring_plugins.generators.fnet_vae import FNetVae
-from sparring_plugins.layers.blocks import Attention
-from sparring_plugins.layers.fourier import Fourier, SlidingFourier, TriangularFourier
+from sparring_plugins.nn.blocks import Attention
+from sparring_plugins.nn.fourier import Fourier, SlidingFourier, TriangularFourier
 from toys import CPU, assert_frequencies, enumerable
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
@@ -23,10 +23,10 @@ MIXERS = {
 
 
 def test_the_papers_autoencoder_has_its_number_of_parameters():
-    cast = sparring.check("fnet-autoencoder-paper", read=False).generator
-    tokenizer = cast.tokenizer.build()
+    spec = sparring.check("fnet-autoencoder-paper", read=False).generator
+    tokenizer = spec.tokenizer.build()
     tokenizer.load_state_dict({"vocabulary": list(map(str, range(tokenizer.options.vocab_size)))})
-    assert sum(each.numel() for each in cast.choice.build(tokenizer, CPU).parameters()) == 4_977_808
+    assert sum(each.numel() for each in spec.choice.build(tokenizer, CPU).parameters()) == 4_977_808
 
 
 def test_the_transforms_are_their_matrices():
@@ -127,7 +127,7 @@ def test_the_autoencoder_copies_random_tokens_and_claims_no_perplexity(cli):
         == [exhibits[-1]["text"]] * 2
     )
     assert exhibits[-1]["text"] != exhibits[0]["text"]
-    with pytest.raises(sparring.UsageError, match="exact likelihood"):
+    with pytest.raises(sparring.UsageError, match="has no log_likelihood"):
         sparring.check(run.path / "recipe.yaml", ["metrics=[perplexity]"])
 
 
@@ -137,7 +137,7 @@ def test_seed_texts_are_never_a_discriminators_real_texts(recipe, tiny_parts):
         {"generator": {"use": "fnet_autoencoder", **tiny_parts["generators"]["fnet_autoencoder"]}},
     )
     seeds = set(map(setting.tokenizer.decode, setting.generator.pool.tolist()))
-    real = set(setting.ensemble.library.views["real"].rewritten("train").texts)
+    real = set(setting.models.real("real").rewritten("train").texts)
     assert len(seeds) > 15
     assert not seeds & real
     assert seeds | real == set(setting.data.whole("train").texts)

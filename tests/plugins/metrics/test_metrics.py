@@ -7,8 +7,8 @@ import sparring
 from benchmarks import textbook
 from sparring_plugins.metrics.bleu import Bleu, SelfBleu
 from sparring_plugins.metrics.diversity import Distinct, Novelty
-from sparring_plugins.metrics.ngrams import NgramTable
 from sparring_plugins.metrics.perplexity import Perplexity
+from sparring_plugins.text.ngrams import NgramTable
 from sparring_plugins.tokenizers.word import Word
 from toys import dataset_of, enumerable
 

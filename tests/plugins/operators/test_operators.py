@@ -9,7 +9,7 @@ import pytest
 import sparring
 from benchmarks.setting import Setting
 from sparring import join_sentences, split_sentences
-from sparring.registry import Registry
+from sparring.recipes.registry import Registry
 from toys import enumerable, sentences, stage_of
 
 RNG = sparring.Stream(0)

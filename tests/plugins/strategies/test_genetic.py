@@ -78,11 +78,17 @@ def owls(text):
 
 
 def test_a_budget_is_spent_exactly_and_adds_no_control(recipe):
-    stage = evolved(recipe, owls, ["generator.sentences=5"], critic_calls=137).summary["stages"][
-        "evolve"
-    ]
-    assert stage["critic_calls"] == 137
-    assert "control" not in stage
+    sent = []
+    run = evolved(
+        recipe,
+        lambda text: sent.append(text) or owls(text),
+        ["generator.sentences=5"],
+        critic_calls=137,
+    )
+    calls = run.summary["critics"]["toy"]["calls"]
+    assert calls == {"scale": calls["scale"], "strategy": 137}
+    assert len(sent) == calls["scale"] + 137
+    assert "control" not in run.summary["stages"]["evolve"]
 
 
 def test_a_search_stops_at_its_target(recipe):

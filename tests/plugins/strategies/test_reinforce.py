@@ -3,9 +3,8 @@ import pytest
 import torch
 
 import sparring
-from sparring_plugins.strategies import rollouts
+from sparring.kit import rollouts, token_rewards
 from sparring_plugins.strategies.reinforce import Reinforce
-from sparring_plugins.strategies.rollouts import token_rewards
 from toys import enumerable, gradient, judge_of, probabilities, stage_of
 
 RNG = sparring.Stream(0)

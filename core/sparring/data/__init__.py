@@ -1,0 +1,1 @@
+"""Texts: real ones in a corpus, and batches of any."""

@@ -1,0 +1,113 @@
+"""Real texts with their labels and groups, and their division into splits."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from sparring.data.examples import Example, Examples
+from sparring.errors import UsageError
+
+SPLITS = ("train", "valid", "test")
+MOST_HELD_OUT = 5000
+"""The default split holds out a tenth, but no more texts than measuring needs."""
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Whole, original texts in three splits that have no text in common."""
+
+    train: Sequence[Example]
+    valid: Sequence[Example]
+    test: Sequence[Example]
+    dropped: Mapping[str, int] = field(default_factory=dict)
+    """Rows that were read and left out, counted by reason."""
+
+    def __getitem__(self, split: str) -> Sequence[Example]:
+        return {"train": self.train, "valid": self.valid, "test": self.test}[split]
+
+    @cached_property
+    def checksum(self) -> str:
+        """A digest of the splits' content, whatever file format held it."""
+        digest = hashlib.sha256()
+        for split in SPLITS:
+            for example in self[split]:
+                row = example if example.prompt or example.columns else example[:3]
+                digest.update(json.dumps([split, *row], sort_keys=True).encode())
+        return digest.hexdigest()
+
+    @cached_property
+    def groups(self) -> dict[str, int]:
+        """Each group's number of training texts, in the order of first appearance."""
+        return dict(Counter(each.group for each in self.train if each.group is not None))
+
+    def rewritten(self, change: Callable[[Example], Iterable[Example]]) -> Corpus:
+        """The same splits, with each example replaced by any number of others."""
+        splits = (Examples(new for old in self[split] for new in change(old)) for split in SPLITS)
+        train, valid, test = splits
+        return replace(self, train=train, valid=valid, test=test)
+
+    @classmethod
+    def divide(
+        cls,
+        examples: Sequence[Example],
+        *,
+        seed: int = 0,
+        valid: float | Sequence[Example] | None = None,
+        test: float | Sequence[Example] | None = None,
+        dropped: Mapping[str, int] | None = None,
+    ) -> Corpus:
+        """Split `examples`. `valid` and `test` are each a share to draw, or the texts themselves.
+
+        Copies of a text stay together. A copy of a given held-out text is dropped and counted.
+        """
+        counts = Counter(dropped or {})
+        taken: set[str] = set()
+
+        def untaken(candidates: Sequence[Example], split: str) -> Examples:
+            kept = Examples(candidates)
+            if taken:
+                kept = kept.where(" ".join(each.text.split()) not in taken for each in kept)
+            counts[f"{split} text that is also held out"] += len(candidates) - len(kept)
+            return kept
+
+        held_out: dict[str, Examples] = {}
+        shares: dict[str, float | None] = {}
+        for split, request in (("test", test), ("valid", valid)):
+            if isinstance(request, Sequence):
+                held_out[split] = untaken(request, split)
+                taken.update(" ".join(each.text.split()) for each in request)
+            else:
+                shares[split] = request
+        splits = _draw(untaken(examples, "train"), shares, seed) | held_out
+        if not splits["train"] or not splits["valid"]:
+            sizes = ", ".join(f"{len(splits[split])} {split}" for split in SPLITS)
+            raise UsageError(
+                f"The corpus is too small: its texts divide into {sizes}. Training and validation "
+                "each need a text of their own; a few hundred in all is a useful start."
+            )
+        return cls(splits["train"], splits["valid"], splits["test"], dict(+counts))
+
+
+def _draw(examples: Examples, shares: Mapping[str, float | None], seed: int) -> dict[str, Examples]:
+    """Rank distinct texts by a seeded hash and deal them out, so that file order has no say."""
+    ranks = [
+        hashlib.blake2b(
+            f"{seed} {' '.join(each.text.casefold().split())}".encode(), digest_size=12
+        ).digest()
+        for each in examples
+    ]
+    distinct = sorted(set(ranks))
+    owner: dict[bytes, str] = {}
+    for split, share in shares.items():
+        wanted = min(len(distinct) / 10, MOST_HELD_OUT) if share is None else len(distinct) * share
+        count = max(round(wanted), 1) if wanted else 0
+        owner.update(dict.fromkeys(distinct[len(owner) : len(owner) + count], split))
+    return {
+        split: examples.where(owner.get(rank, "train") == split for rank in ranks)
+        for split in SPLITS
+    }

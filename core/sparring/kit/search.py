@@ -1,0 +1,192 @@
+"""What searches share: a population within limits, its scoring, and the control that it faces."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from sparring.data.samples import Samples
+from sparring.data.sentences import join_sentences, split_sentences
+from sparring.errors import RunError, UsageError
+from sparring.interfaces.fitness import Merit
+from sparring.interfaces.mix import Mix
+from sparring.interfaces.operator import Genome
+from sparring.interfaces.strategy import Strategy
+from sparring.interfaces.streams import Stream
+from sparring.kit import ancestry
+from sparring.kit.admission import Admission, AdmissionOptions
+from sparring.kit.ancestry import NO_DETAILS, Details, Individual, as_samples, details_of
+
+
+class SearchOptions(AdmissionOptions):
+    """The options of a `Search`."""
+
+    population: Annotated[int, Field(ge=2)] = 200
+    """How many texts are kept, and how many new ones each step tries."""
+    target: float | None = None
+    """Stop once a text has this fitness."""
+
+
+def _samples(members: Iterable[Individual]) -> Samples:
+    return as_samples((each.genome, each.details) for each in members)
+
+
+class Search(Strategy):
+    """A strategy that keeps `members`, best first, and leaves the generator as it is.
+
+    Its `step` makes texts with `newcomers` or `children`, has them `judged`, sets `members`, as
+    `keep_fittest` does, and returns `figures`. Saving, limits and ancestry are taken care of.
+    """
+
+    Options: ClassVar[Any] = SearchOptions
+    searches = True
+    default_limit: ClassVar[Mapping[str, int]] = {"steps": 30}
+    options: SearchOptions
+
+    @classmethod
+    def check(cls, options: Any, mix: Mix) -> None:
+        limits = (options.min_length, options.max_length)
+        if type(limits[0]) is type(limits[1]) and limits[0] is not None:
+            least, most = (int(str(each).removesuffix("%")) for each in limits)
+            if least > most:
+                raise UsageError("has a min_length above its max_length.")
+
+    def setup(self) -> None:
+        self.admission = Admission(self.options, self.stage)
+        self.members: list[Individual] = []
+        self.born = 0
+
+    @property
+    def population(self) -> Samples | None:
+        return _samples(self.members) if self.members else None
+
+    @property
+    def done(self) -> bool:
+        target = self.options.target
+        return target is not None and any(each.value >= target for each in self.members)
+
+    def finish(self) -> Mapping[str, Any]:
+        self.stage.record("ancestry", (e.record() for e in ancestry.with_ancestors(self.members)))
+        return {}
+
+    def state_dict(self) -> dict[str, Any]:
+        return super().state_dict() | {"born": self.born, "members": ancestry.pack(self.members)}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        super().load_state_dict(state)
+        self.born, self.members = state["born"], ancestry.unpack(state["members"])
+
+    def new_member(
+        self,
+        genome: Genome,
+        made_by: Sequence[str],
+        parents: Sequence[Individual] = (),
+        details: Details = NO_DETAILS,
+    ) -> Individual:
+        """A text with its place in the ancestry, and no fitness yet."""
+        self.born += 1
+        member = Individual(self.born, genome, tuple(made_by), tuple(parents), details=details)
+        if parents:
+            member.generation, member.details = self.stage.step + 1, parents[0].details
+        return member
+
+    def newcomers(self, count: int, rng: Stream) -> list[Individual]:
+        """About so many new texts, within the limits."""
+        drawn = self.admission.new(count, rng)
+        return [self.new_member(g, [self.options.source], (), details) for g, details in drawn]
+
+    def inherited(self, rng: Stream) -> list[Individual]:
+        """The texts of the stage before, if that was a search."""
+        if not (self.stage.population and self.stage.follows_search):
+            return []
+        texts = self.stage.population.take(
+            range(len(self.stage.population))[: self.options.population]
+        )
+        genomes = self.admission.admit(list(map(split_sentences, texts.texts)), rng)
+        pairs = zip(genomes, details_of(texts), strict=True)
+        return [self.new_member(g, ["earlier search"], (), details) for g, details in pairs if g]
+
+    def children(
+        self, texts: Sequence[str], parents: Sequence[Individual], made_by: str, rng: Stream
+    ) -> list[Individual]:
+        """Texts made from one parent each, less any that cannot be brought within the limits."""
+        genomes = self.admission.admit(list(map(split_sentences, texts)), rng)
+        pairs = zip(genomes, parents, strict=True)
+        return [self.new_member(genome, [made_by], [parent]) for genome, parent in pairs if genome]
+
+    def judged(self, new: Sequence[Individual], rng: Stream) -> list[Individual]:
+        """The leading ones that the budget pays for, with their fitness."""
+        samples = _samples(new)
+        # With no members yet and nothing to spend, asking for one ends the stage.
+        paid = list(new[: max(self.judge.affordable(samples), not self.members)])
+        _assign(paid, self.judge(samples.take(range(len(paid))), rng))
+        for each in paid:
+            each.calls = self.judge.calls
+        return paid
+
+    def rejudge(self, rng: Stream) -> None:
+        """Score the members afresh, since a critic may have learned. If none has, this is free."""
+        _assign(self.members, self.judge(_samples(self.members), rng))
+
+    def keep_fittest(self, new: Sequence[Individual]) -> None:
+        """Make the members the best different texts among themselves and these."""
+        distinct = {each.text: each for each in [*new, *self.members]}.values()
+        self.members = sorted(distinct, key=lambda each: -each.value)[: self.options.population]
+
+    def figures(self) -> dict[str, float]:
+        """The members' mean and best fitness, for `step` to return."""
+        if not self.members:
+            raise RunError(
+                f"No text of {self.admission.least} to {self.admission.most} tokens could be made "
+                "for the search to start from. Widen min_length and max_length, or allow copies."
+            )
+        values = np.array([each.value for each in self.members])
+        values = values[np.isfinite(values)]
+        return {"fitness": values.mean(), "best_fitness": values.max()} if len(values) else {}
+
+    def against_best_of_n(self, rng: Stream) -> dict[str, float]:
+        """Score as many new texts as the search did, and see whose are at the top.
+
+        If the search did no better than sampling, `wins` would be about half of `places`.
+        """
+        size, calls = len(self.members), self.judge.calls
+        seen: set[int] = set()
+        theirs, idle = np.empty(0), 0
+        for turn in (rng.fork(number) for number in range(calls)):
+            drawn = self.admission.new(min(calls - len(seen), 1024), turn)
+            fresh = {
+                key: each for each in drawn if (key := hash(join_sentences(each[0]))) not in seen
+            }
+            seen.update(fresh)
+            values = self.judge.aside(as_samples(fresh.values()), turn).value
+            theirs = np.sort(np.concatenate([theirs, values]))[-size:]
+            idle += len(fresh) * 10 < len(drawn) or not drawn
+            if len(seen) >= calls or idle == 10:  # a small generator runs out of new texts
+                break
+        distinct = _samples({each.text: each for each in self.members}.values())
+        ours = self.judge.aside(distinct, rng).value  # clones of one text win one place
+        if not (np.isfinite(ours).any() and np.isfinite(theirs).any()):
+            return {}
+        size = min(size, len(ours) + len(theirs))
+        bar = np.sort(np.concatenate([ours, theirs]))[-size]
+        above, level = (
+            [int(test(each, bar).sum()) for each in (ours, theirs)]
+            for test in (np.greater, np.equal)
+        )
+        return {
+            "critic_calls": len(seen),
+            "fitness": float(theirs[np.isfinite(theirs)].mean()),
+            "best_fitness": float(theirs.max()),
+            "search_best_fitness": float(ours.max()),
+            "places": size,
+            "wins": above[0] + (size - sum(above)) * level[0] / sum(level),
+        }
+
+
+def _assign(members: Sequence[Individual], merit: Merit) -> None:
+    for row, each in enumerate(members):
+        each.value = float(merit.value[row])
+        each.objectives = (
+            None if merit.objectives is None else tuple(merit.objectives[row].tolist())
+        )

@@ -1,0 +1,152 @@
+"""Batched sampling for any generator that writes a token at a time."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar, Protocol
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from sparring.data.samples import Samples
+from sparring.data.tokens import Rows, Tokens
+from sparring.errors import UsageError
+from sparring.interfaces.generator import Generator
+from sparring.interfaces.streams import Stream
+
+STEPS_BETWEEN_SYNCS = {"cpu": 1, "cuda": 16}
+"""Setting finished rows aside saves work, but on a GPU it means waiting for the device."""
+
+
+class Decoder(Protocol):
+    """The state of a batch of texts that are being written, all at the same position."""
+
+    def feed(self, ids: Tensor) -> None:
+        """Append one token to each row."""
+
+    def draw(self, generator: torch.Generator) -> Tensor:
+        """[rows] a next token for each row."""
+
+    def select(self, rows: Tensor) -> None:
+        """Keep these rows, in this order. A row may be named many times."""
+
+
+class StepwiseGenerator(Generator):
+    """Gets sampling, prompts and rollouts from one method, `decoder`."""
+
+    rows_at_once: ClassVar[int] = 8192
+    """The most rows that one decoder holds, which bounds its memory."""
+
+    @abstractmethod
+    def decoder(self, rows: int, context: Tensor | None, temperature: float) -> Decoder:
+        """A decoder of `rows` rows that have been fed nothing, not even the start token."""
+
+    def draw_context(self, count: int, rng: Stream) -> Tensor | None:
+        """What each of `count` new texts is written from, such as a latent vector."""
+        return None
+
+    def prompted(self, prompts: Sequence[str]) -> Samples:
+        """Prompts as the beginnings that `complete` takes. Each must leave room for more."""
+        rows, limit = [self.tokenizer.encode(each) for each in prompts], self.tokenizer.max_length
+        if (longest := max(map(len, rows), default=0)) >= limit:
+            raise UsageError(
+                f"The prompt has {longest} tokens, and this generator's texts have at most "
+                f"{limit}. Shorten it to leave room for more."
+            )
+        return Samples(tokens=Tokens.of(self.tokenizer, rows))
+
+    def sample(
+        self, count: int, rng: Stream, *, temperature: float = 1.0, prompt: str = ""
+    ) -> Samples:
+        tokenizer = self.tokenizer
+        starts = self.prompted([prompt]).take(np.zeros(count, dtype=np.int64))
+        given = tokenizer.encode(prompt)
+        keep = np.full(count, len(given))
+        samples = self.complete(starts, range(count), keep, rng, temperature=temperature)
+        if not given:
+            return samples
+        # The prompt's own words are put back, since decoding would lose the unknown ones.
+        tokens, opening = samples.tokens(tokenizer), tokenizer.split(prompt)
+        texts = [tokenizer.join(opening + tokenizer.spell(r[len(given) :])) for r in tokens.rows()]
+        return Samples(texts, tokens=tokens, context=samples.context)
+
+    @torch.no_grad()
+    def complete(
+        self, samples: Samples, rows: Rows, keep: Rows, rng: Stream, *, temperature: float = 1.0
+    ) -> Samples:
+        """Write one text per entry of `rows`, from the first `keep` tokens of that sample."""
+        rows, keep = np.asarray(rows, dtype=np.int64), np.asarray(keep, dtype=np.int64)
+        tokens = samples.tokens(self.tokenizer).to(self.device)
+        if not len(rows):
+            return Samples(tokens=tokens.take(rows))
+        contexts = samples.context
+        if contexts is None:
+            contexts = self.draw_context(len(samples), rng)
+        batches = []
+        for start in range(0, len(rows), self.rows_at_once):
+            part = slice(start, start + self.rows_at_once)
+            used, source = np.unique(rows[part], return_inverse=True)
+            context = None if contexts is None else contexts[torch.from_numpy(used)]
+            decoder = self.decoder(len(used), context, temperature)
+            batches.append(_write(decoder, tokens.take(used), source, keep[part], rng))
+        return Samples(
+            **samples.details(rows),
+            tokens=Tokens.join(batches),
+            context=None if contexts is None else contexts[torch.from_numpy(rows)],
+        )
+
+
+def _write(
+    decoder: Decoder,
+    sources: Tokens,
+    source: NDArray[np.int64],
+    keep: NDArray[np.int64],
+    rng: Stream,
+) -> Tokens:
+    """Continue row `source[i]` of `sources` after `keep[i]` tokens, for every i.
+
+    The decoder reads each source once, in its leading rows. A continuation branches off when
+    its prefix has been read, so a prefix costs the same however many texts grow from it.
+    """
+    tokenizer, device = sources.tokenizer, sources.ids.device
+    limit, end, last_branch = tokenizer.max_length, tokenizer.end, int(keep.max())
+    sync_every = STEPS_BETWEEN_SYNCS[device.type]
+
+    order = np.argsort(keep, kind="stable")
+    bounds = np.searchsorted(keep[order], np.arange(last_branch + 2)).tolist()
+    branches, parents, given = (torch.from_numpy(a).to(device) for a in (order, source, keep))
+    positions = torch.arange(limit, device=device)
+    read = torch.nn.functional.pad(sources.ids, (0, limit - sources.ids.shape[1]))
+    ids = read[parents].masked_fill_(positions >= given[:, None], tokenizer.filler)
+
+    leading = len(sources)  # decoder rows that still follow a source
+    writing = branches[:0]  # for each other decoder row, its row in `ids`
+    latest = torch.full((leading,), tokenizer.start, device=device)
+    for position in range(limit):
+        decoder.feed(latest)
+        if position <= last_branch:
+            new = branches[bounds[position] : bounds[position + 1]]
+            stay = torch.arange(len(latest), device=device)
+            if position == last_branch:
+                stay, leading = stay[leading:], 0
+            decoder.select(torch.cat([stay, parents[new]]))
+            writing = torch.cat([writing, new])
+        latest = decoder.draw(rng.torch(device))
+        ids[writing, position] = latest[leading:]
+        latest[:leading] = read[:leading, position]
+        if end is not None and (position + 1) % sync_every == 0:
+            open_rows = (ids[writing, position + 1 - sync_every : position + 1] != end).all(1)
+            stay = torch.cat([open_rows.new_ones(leading), open_rows]).nonzero()[:, 0]
+            if not len(stay):
+                break
+            if len(stay) < len(latest):
+                decoder.select(stay)
+                writing, latest = writing[stay[leading:] - leading], latest[stay]
+
+    over = torch.zeros_like(ids, dtype=torch.bool) if end is None else (ids == end).cumsum(1) > 0
+    ids.masked_fill_(over, tokenizer.filler)
+    tokens = Tokens(tokenizer, ids, (~over).sum(1), over[:, -1], given)
+    return tokens.take(range(len(tokens)))

@@ -1,0 +1,238 @@
+"""A run folder, opened to sample, score and read results."""
+
+from __future__ import annotations
+
+import math
+import os
+import secrets
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+from sparring.data.samples import Samples
+from sparring.errors import RunError, UsageError, suggest
+from sparring.interfaces.devices import pick_device
+from sparring.interfaces.fitness import Fitness
+from sparring.interfaces.generator import Generator
+from sparring.interfaces.streams import Stream, seeded_globals
+from sparring.recipes.binding import Binder
+from sparring.recipes.nodes import Node, Origin, parse
+from sparring.recipes.recipe import Recipe, resolve
+from sparring.recipes.registry import Registry
+from sparring.runs.checkpoints import Checkpoint
+from sparring.runs.folder import METRICS, SAMPLES, RunFolder
+from sparring.runs.portable import rebuild
+from sparring.scoring.judge import StageJudge, records_of
+from sparring.scoring.scorer import Scorer
+
+GREEDY = 1e-6
+"""The temperature that stands for 0, at which the likeliest token is always taken."""
+
+
+class Run:
+    """A run, finished or not. It needs no training file, and only the plugins that a call uses."""
+
+    def __init__(
+        self, path: str | os.PathLike[str], registry: Registry, device: str = "auto"
+    ) -> None:
+        self._folder = RunFolder(path)
+        self._folder.read_summary()
+        self.path = self._folder.path
+        self.registry = registry
+        self.device = pick_device(device)
+        self._models: dict[tuple[Any, ...], Any] = {}
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """The content of summary.json, as it is now."""
+        return self._folder.read_summary()
+
+    def log(self, stage: str | None = None) -> list[dict[str, Any]]:
+        """The lines of metrics.jsonl, for one stage or all."""
+        return self._folder.records(METRICS, stage)
+
+    def samples(self, stage: str | None = None) -> list[dict[str, Any]]:
+        """The lines of samples.jsonl, for one stage or all."""
+        return self._folder.records(SAMPLES, stage)
+
+    def records(self, log: str, stage: str | None = None) -> list[dict[str, Any]]:
+        """The lines of another log, such as `ancestry` or `alarms`."""
+        return self._folder.records(log, stage)
+
+    def sample(
+        self,
+        n: int = 10,
+        *,
+        prompt: str = "",
+        temperature: float = 1.0,
+        stage: str | None = None,
+        seed: int | None = None,
+    ) -> list[str]:
+        """New texts from the generator as `stage` left it. With no `seed`, each call differs."""
+        if n < 0 or not 0 <= temperature < math.inf:
+            raise UsageError("The temperature and the count must be numbers, and not below 0.")
+        generator = self.generator(stage)
+        rng = Stream(secrets.randbits(64) if seed is None else seed, "sample")
+        with seeded_globals(rng, self.device):
+            return generator.sample(
+                n, rng, temperature=max(temperature, GREEDY), prompt=prompt
+            ).texts
+
+    def best(self, n: int = 10, *, stage: str | None = None) -> list[dict[str, Any]]:
+        """The winners of a search, best first, with their scores. By default, the last search."""
+        searches = [name for name, each in self.summary["stages"].items() if each["searched"]]
+        if not searches:
+            raise UsageError(f"{self.path} has no finished stage that searched, so no winners.")
+        if stage is not None and stage not in searches:
+            raise UsageError(f"{stage!r} is not a finished search. {suggest(stage, searches)}")
+        records = self.samples(stage or searches[-1])
+        if not (winners := [each for each in records if each["fitness"] is not None]):
+            raise UsageError(
+                f"The search has no winner: none of its {len(records)} texts has a fitness. Each "
+                "was unscorable, or outside a critic's limit."
+            )
+        return winners[:n]
+
+    def score(
+        self,
+        texts: Sequence[str] | Samples,
+        *,
+        groups: Sequence[str | None] | None = None,
+        stage: str | None = None,
+    ) -> list[dict[str, Any]]:
+        """`text`, `scores` by critic and `fitness` for each text, as `stage` left the critics."""
+        checkpoint = self._checkpoint(stage)
+        if not self._recipe.value["critics"].value:
+            raise UsageError(f"{self.path} has no critics to score with.")
+        if not isinstance(texts, Samples):
+            texts = Samples([texts] if isinstance(texts, str) else texts, groups)
+        with self._naming_missing_plugins():
+            judge = StageJudge(self._scorers(checkpoint), self._fitness(checkpoint))
+        with seeded_globals(Stream("score"), self.device):
+            return records_of(texts, judge.scorecard(texts, Stream("score")))
+
+    def generator(self, stage: str | None = None) -> Generator:
+        """The generator as `stage` left it. By default, the latest that was saved."""
+        checkpoint = self._checkpoint(stage)
+        if (checkpoint, "generator") not in self._models:
+            part = self._read(checkpoint, "generator")
+            with self._naming_missing_plugins():
+                model = rebuild("generators", part, self.registry, self.device)
+            model.load_state_dict(part["model"])
+            self._models[checkpoint, "generator"] = model
+        generator: Generator = self._models[checkpoint, "generator"]
+        return generator
+
+    def export_critic(self, name: str | None = None, stage: str | None = None) -> dict[str, Any]:
+        """A critic as plain data, for `rebuild`. Its name is optional where there is only one."""
+        names = list(self._recipe.value["critics"].value)
+        name = names[0] if name is None and len(names) == 1 else name
+        if name not in names:
+            raise UsageError(
+                f"Say which critic of {self.path} is meant. {suggest(name or '', names)}"
+            )
+        part = self._read(self._checkpoint(stage), f"critic-{name}")
+        if part["model"] is None:
+            raise UsageError(f"The critic {name!r} was not fitted yet at that stage.")
+        return part
+
+    def changed_plugins(self) -> list[str]:
+        """A sentence for each plugin that is not as it was when the run began."""
+        now = {plugin.package: plugin.version for plugin in self.registry.plugins}
+        return [
+            f"The plugin {each['file'] or name} has changed since {self.path} began."
+            for each in self.summary["plugins"]
+            if (name := each["package"]) != "sparring"
+            and now.get(name, each["version"]) != each["version"]
+        ]
+
+    def recipe(self) -> Recipe:
+        """The whole recipe, which needs every plugin that the run used."""
+        with self._naming_missing_plugins():
+            return resolve(self._recipe, self.registry)
+
+    def recipe_data(self) -> dict[str, Any]:
+        """The content of recipe.yaml."""
+        return dict(self._recipe.data())
+
+    @cached_property
+    def _recipe(self) -> Node:
+        path = self._folder.recipe
+        if not path.is_file():
+            raise UsageError(f"{self.path} is not a whole run folder: it has no recipe.yaml.")
+        return parse(path.read_bytes(), Origin(str(path), self.path, line=1))
+
+    def _checkpoint(self, stage: str | None) -> Checkpoint:
+        checkpoints = self._folder.checkpoints.all()
+        if not checkpoints:
+            raise UsageError(f"{self.path} has no checkpoint yet.")
+        by_stage = {checkpoint.stage: checkpoint for checkpoint in checkpoints}
+        if stage is not None and stage not in by_stage:
+            raise UsageError(f"{self.path} has no stage {stage!r}. {suggest(stage, by_stage)}")
+        return checkpoints[-1] if stage is None else by_stage[stage]
+
+    def _read(self, checkpoint: Checkpoint, part: str) -> dict[str, Any]:
+        try:
+            found = dict(checkpoint.read(part, self.device))
+        except RunError:
+            if checkpoint.path.exists():
+                raise
+            # A run in progress has just replaced its latest step.
+            return self._read(self._checkpoint(checkpoint.stage), part)
+        # recipe.yaml has the last word on where a model's folder is, so that one can be moved.
+        role, _, name = part.partition("-")
+        chosen = self.recipe_data()["critics"][name] if name else self.recipe_data()[role]
+        return found | {
+            "choice": {key: chosen.get(key, old) for key, old in found["choice"].items()}
+        }
+
+    def _scorers(self, checkpoint: Checkpoint) -> dict[str, Scorer]:
+        scorers = {}
+        for name, node in self._recipe.value["critics"].value.items():
+            if (checkpoint, name, "critic") not in self._models:
+                part = self._read(checkpoint, f"critic-{name}")
+                critic = rebuild("critics", part, self.registry, self.device)
+                if part["model"]:
+                    critic.load_state_dict(part["model"]["critic"])
+                self._models[checkpoint, name, "critic"] = critic, part["model"]
+            critic, state = self._models[checkpoint, name, "critic"]
+            keys = Binder(self.registry).placement("critics", node, type(critic.options))
+            # The run's cap was for the run: these calls are the caller's own.
+            scorers[name] = Scorer(name, critic, keys.model_copy(update={"max_calls": None}))
+            if state:
+                scorers[name].real_scale, scorers[name].group = state["real_scale"], state["group"]
+        if not any(each.real_scale for each in scorers.values()):
+            raise UsageError(f"No critic was fitted yet in the stage {checkpoint.stage!r}.")
+        return scorers
+
+    def _fitness(self, checkpoint: Checkpoint) -> Fitness:
+        recipe = self._recipe.value
+        own = recipe["stages"].value[checkpoint.stage].value["fitness"]
+        binder = Binder(self.registry, recipe["critics"].value)
+        fitness: Fitness = binder.choose(
+            "fitness", own if own.value else recipe["fitness"], ()
+        ).build()
+        if checkpoint.has("fitness"):
+            fitness.load_state_dict(checkpoint.read("fitness", self.device))
+        return fitness
+
+    @contextmanager
+    def _naming_missing_plugins(self) -> Iterator[None]:
+        try:
+            yield
+        except UsageError as error:
+            advice = [
+                f"The run used a plugin file. If you trust it, add: {plugin_flags([plugin])}"
+                if plugin["file"]
+                else f"The run used the plugin {plugin['package']}, which is not loaded."
+                for plugin in self.summary["plugins"]
+                if plugin["package"] not in {each.package for each in self.registry.plugins}
+            ]
+            raise UsageError("\n".join([str(error), *advice])) from None
+
+
+def plugin_flags(plugins: Iterable[dict[str, Any]]) -> str:
+    """The `--plugin` flags that load the files among a summary's `plugins`."""
+    return " ".join(f"--plugin {shlex.quote(each['file'])}" for each in plugins if each["file"])

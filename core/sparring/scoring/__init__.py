@@ -1,0 +1,1 @@
+"""The one route from a text to a critic, and from its scores to a fitness."""

@@ -1,0 +1,147 @@
+"""One critic for the length of a run: fitted once, given a scale, and never asked twice."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from sparring.data.dataset import Dataset
+from sparring.data.samples import Samples
+from sparring.errors import RunError
+from sparring.interfaces.critic import Critic, Discriminator
+from sparring.interfaces.fitness import Scores
+from sparring.interfaces.streams import Stream
+from sparring.scoring.budget import scale_texts
+from sparring.scoring.cache import keys_of
+from sparring.scoring.options import ScorerOptions
+from sparring.scoring.sending import NO_ANSWER, Sender
+
+LEAST_PROBABILITY_SPREAD = 0.1
+"""A barely trained discriminator gives all real texts about 0.5. Dividing by that tiny spread
+would let it drown the other critics once it had learned."""
+
+RealTexts = Callable[[str], Dataset]
+"""Gives the real texts of the discriminator of that name."""
+Writer = Callable[[int, Stream], Samples]
+"""Gives about so many generated texts."""
+
+
+class Scorer:
+    def __init__(
+        self, name: str, critic: Critic, options: ScorerOptions, group: str | None = None
+    ) -> None:
+        self.name, self.critic, self.options = name, critic, options
+        self.group = group
+        """The group of the texts that come with none."""
+        self.learns = isinstance(critic, Discriminator)
+        self.real_scale: tuple[float, float] | None = None
+        """The mean and spread of its scores on real texts. None until it is fitted."""
+        self.on_failure: Callable[[str, str], None] = lambda text, error: None
+        self._sender = Sender(name, critic, options)
+        self.calls = self._sender.calls
+
+    def fit(self, data: Dataset, real: RealTexts, write: Writer, rng: Stream) -> None:
+        """Fit the critic to `data`. A discriminator learns `real` texts from those of `write`."""
+        self.critic.fit(data, rng.fork("fit"))
+        if isinstance(self.critic, Discriminator):
+            self.train(self.critic.schedule.pretrain_rounds, real, write, rng.fork("pretrain"))
+        discriminates = self.critic.discriminates
+        texts = real(self.name).rewritten("valid") if discriminates else data.whole("valid")
+        # Real texts are shown as generated ones will be: of the generator's group, or of none.
+        peers = [row for row, group in enumerate(texts.groups) if group == self.group]
+        texts = (texts.take(peers) if peers else texts).draw(
+            scale_texts(self.options.max_calls), rng.numpy
+        )
+        texts.groups = [self.group] * len(texts)
+        values, self.real_scale = self._values(self.ask(texts, "scale")), (0.0, 1.0)
+        if len(values := values[~np.isnan(values)]):
+            mean, spread = float(values.mean()), float(values.std())
+            if discriminates:
+                spread = max(spread, LEAST_PROBABILITY_SPREAD)
+            self.real_scale = (mean, spread if spread > 1e-9 * abs(mean) else 1.0)
+        elif errors := list(self._sender.failures.values()):
+            raise RunError(f"{errors[0]} It failed on every real text.")
+
+    def train(self, rounds: int, real: RealTexts, write: Writer, rng: Stream) -> float:
+        """Train a discriminator on as many real texts as generated ones; give the last loss."""
+        assert isinstance(self.critic, Discriminator)
+        loss, texts = math.nan, real(self.name).rewritten("train")
+        for turn in (rng.fork(number) for number in range(rounds)):
+            generated = write(min(self.critic.schedule.round_size, len(texts)), turn.fork("forge"))
+            loss = self.critic.learn(texts.draw(len(generated), turn.numpy), generated, turn)
+        return loss
+
+    def ask(self, samples: Samples, purpose: str, frozen_in: str = "") -> NDArray[np.float64]:
+        """The critic's answers: logits from a discriminator, NaN for an unscorable text, and
+        `NO_ANSWER`. Those of a critic that learns are kept only for a stage it is frozen in."""
+        samples, known = samples.in_group(self.group), self.calls.answers
+        if self.learns and not frozen_in:
+            answers = self._sender.send(samples, purpose, [None] * len(samples))
+        else:
+            keys = keys_of(samples, frozen_in if self.learns else "")
+            new = known.missing(keys)
+            fresh = samples if len(new) == len(keys) else samples.take(list(new.values()))
+            self._sender.send(fresh, purpose, list(new))
+            answers = np.array([known.get(key, NO_ANSWER) for key in keys], dtype=np.float64)
+            known.trim()
+        for text, error in sorted(self._sender.failures.items()):
+            self.on_failure(text, error)
+        return answers
+
+    def affordable(self, samples: Samples, keep: int) -> int:
+        """How many of the leading texts can be answered, with `keep` of its calls left over."""
+        room = max(self.calls.left - keep, 0)
+        if room >= len(samples):
+            return len(samples)
+        new = list(self.calls.answers.missing(keys_of(samples.in_group(self.group))).values())
+        return new[int(room)] if len(new) > room else len(samples)
+
+    def scores(self, answers: NDArray[np.float64]) -> Scores:
+        """What `ask` returned, as a fitness sees it."""
+        assert self.real_scale is not None
+        (mean, spread), sign = self.real_scale, -1 if self.options.lower_is_better else 1
+        logits = np.where(answers == NO_ANSWER, np.nan, answers) * sign
+        values = self._values(answers) * sign
+        return Scores(
+            values, logits if self.critic.discriminates else None, mean * sign, spread, sign
+        )
+
+    def outside(self, answers: NDArray[np.float64]) -> NDArray[np.bool_]:
+        """Whether each score breaks a limit."""
+        values, low, high = self._values(answers), self.options.at_least, self.options.at_most
+        return (values < (-np.inf if low is None else low)) | (
+            values > (np.inf if high is None else high)
+        )
+
+    def describe(self) -> dict[str, Any]:
+        """Its entry in the run's summary."""
+        about = {
+            key: getattr(self.options, key) for key in ("held_out", "lower_is_better", "max_calls")
+        }
+        if self.real_scale is not None:
+            about |= {"real_mean": self.real_scale[0], "real_spread": self.real_scale[1]}
+            about |= self.critic.describe()
+        return about | {"calls": dict(self.calls.by_purpose)}
+
+    def state_dict(self) -> dict[str, Any] | None:
+        if self.real_scale is None:
+            return None
+        return {
+            "critic": self.critic.state_dict(),
+            "real_scale": self.real_scale,
+            "group": self.group,
+        }
+
+    def load_state_dict(self, state: Mapping[str, Any] | None) -> None:
+        if state is not None:
+            self.critic.load_state_dict(state["critic"])
+            self.real_scale, self.group = state["real_scale"], state["group"]
+
+    def _values(self, answers: NDArray[np.float64]) -> NDArray[np.float64]:
+        values = np.where(answers == NO_ANSWER, np.nan, answers)
+        return torch.from_numpy(values).sigmoid().numpy() if self.critic.discriminates else values

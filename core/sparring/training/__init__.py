@@ -1,0 +1,1 @@
+"""Building a recipe's models, and taking them through its stages."""

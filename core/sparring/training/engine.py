@@ -1,0 +1,294 @@
+"""The engine: takes a recipe through its stages, saving and measuring on the way."""
+
+from __future__ import annotations
+
+import math
+import shutil
+import time
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack, suppress
+from functools import partial
+from typing import Any
+
+from sparring.data.samples import Samples
+from sparring.errors import explained
+from sparring.interfaces.component import restored, state_of
+from sparring.interfaces.observer import Observer
+from sparring.interfaces.strategy import Stage, Strategy
+from sparring.interfaces.streams import Stream, seeded_globals
+from sparring.recipes.recipe import Recipe, StagePlan
+from sparring.runs.checkpoints import Checkpoint
+from sparring.runs.folder import SAMPLES, RunFolder
+from sparring.runs.inheritance import lineage
+from sparring.runs.journal import Journal
+from sparring.runs.run import Run
+from sparring.scoring.budget import Use, allowance
+from sparring.scoring.judge import BudgetSpent, StageJudge, steers
+from sparring.training.evaluation import MEASURED, Evaluator
+from sparring.training.models import Models
+from sparring.training.signals import Signals
+
+SECONDS_BETWEEN_CHECKPOINTS = 30.0
+MOST_IDLE_STEPS = 50
+"""A stage that only critic calls limit ends after this many steps in a row that needed none."""
+
+
+class Engine:
+    """Runs or resumes the recipe of one run folder."""
+
+    judge: StageJudge
+    """The current stage's."""
+
+    def __init__(
+        self, recipe: Recipe, models: Models, run: Run, observers: Iterable[Observer]
+    ) -> None:
+        self.recipe, self.models, self.run = recipe, models, run
+        self.folder = RunFolder(run.path)
+        own = [choice.build() for choice in recipe.settings.observers]
+        self.journal = Journal(self.folder, [*observers, *own])
+        self.evaluator = Evaluator(recipe, models)
+        self.watchers = [*self.evaluator.metrics, *own]
+        self.signals = Signals()
+        self.population: Samples | None = None
+        self.finished: dict[str, Any] = {}
+        """The summary of each stage that is done."""
+
+    def execute(self, inherited: Mapping[str, Checkpoint]) -> None:
+        """Carry on from the latest checkpoint. `inherited` stages are taken from another run."""
+        journal, doing = self.journal, "Starting the run"
+        with self.folder.writing(), self.signals.caught():
+            try:
+                with ExitStack() as stack:
+                    journal.begin()
+                    for name, scorer in self.models.scorers.items():
+                        stack.enter_context(scorer.calls.kept_in(self.folder.calls / name))
+                        scorer.on_failure = partial(journal.tell, "critic_failed", name)
+                    stack.callback(self._summarise_critics)
+                    journal.tell("run_started", self.run)
+                    latest = self._restore()
+                    for index, plan in enumerate(self.recipe.stages, start=1):
+                        doing = f"The stage {plan.name!r} ({plan.strategy.name})"
+                        if plan.name in self.finished:
+                            continue
+                        if plan.name in inherited:
+                            self._inherit(index, plan, inherited[plan.name])
+                        else:
+                            self._train(
+                                index, plan, latest if latest and latest.index == index else None
+                            )
+                for observer in journal.observers:
+                    doing = f"The observer {type(observer).__name__}"
+                    journal.update(**observer.conclude(self.run))
+                journal.update(status="finished")
+                shutil.rmtree(self.folder.calls, ignore_errors=True)
+            except KeyboardInterrupt:
+                journal.update(status="interrupted")
+                raise
+            except Exception as error:
+                told = explained(error, doing)
+                journal.fail(str(told), error)
+                if told is error:
+                    raise
+                raise told from error
+            finally:
+                journal.tell("run_ended", self.run)
+
+    def _restore(self) -> Checkpoint | None:
+        checkpoints = self.folder.checkpoints.all()
+        if not checkpoints:
+            self.folder.rewind({})
+            self.models.fit_generator()
+            return None
+        latest = checkpoints[-1]
+        self.models.load(latest.read)
+        self.population = _population(latest)
+        if latest.has("watchers"):
+            restored(self.watchers, latest.read("watchers", self.models.device))
+        self.finished = latest.manifest["stages"]
+        self.folder.rewind(latest.manifest["logs"])
+        self.journal.update(stages=self.finished)
+        return latest
+
+    def _train(self, index: int, plan: StagePlan, checkpoint: Checkpoint | None) -> None:
+        if plan.strategy.component.uses_critics:
+            self.models.fit_critics(self.journal.announce)
+        clock = time.monotonic() - (checkpoint.manifest["seconds"] if checkpoint else 0.0)
+        stage, judge, device = self._stage(plan), self.judge, self.models.device
+        with seeded_globals(stage.rng.fork("setup"), device):
+            strategy: Strategy = plan.strategy.build(stage)
+        idle = 0
+        if checkpoint is not None:
+            state = checkpoint.read("stage", device)
+            stage.step, idle = state["step"], state["idle"]
+            judge.load_state_dict(state["judge"])
+            if checkpoint.has("fitness"):
+                judge.fitness.load_state_dict(checkpoint.read("fitness", device))
+            strategy.load_state_dict(state["strategy"])
+        with seeded_globals(stage.rng.fork("start"), device):
+            self.journal.tell("stage_started", stage)
+        if checkpoint is None and plan.settings.evaluate_every:
+            self.journal.log(stage.name, 0, self._glance(strategy))
+
+        save_at = time.monotonic() + SECONDS_BETWEEN_CHECKPOINTS
+        with self.signals.deferred(), suppress(BudgetSpent):
+            while not strategy.done and stage.step != stage.steps and judge.budget_spent < 1:
+                if stage.steps is None and idle >= MOST_IDLE_STEPS:
+                    break
+                calls = judge.calls
+                self._step(strategy, plan)
+                idle = idle + 1 if judge.calls == calls else 0
+                received, now = self.signals.received, time.monotonic()
+                if received or now >= save_at:
+                    state = {"step": stage.step, "idle": idle, "judge": judge.state_dict()}
+                    record = {"stages": self.finished, "seconds": now - clock}
+                    parts = {"stage": state | {"strategy": strategy.state_dict()}}
+                    self._save(index, stage.name, stage.step, record, parts)
+                    # A large model is saved less often, so that saving stays a small share.
+                    pause = SECONDS_BETWEEN_CHECKPOINTS * max(time.monotonic() - now, 1)
+                    save_at = time.monotonic() + pause
+                if received:
+                    break
+        if not stage.step and stage.steps != 0 and not strategy.done:
+            stage.warn(
+                "budget", f"No step was taken: one needs more than {judge.budget:,} critic calls."
+            )
+        cost = {
+            "steps": stage.step,
+            "seconds": round(time.monotonic() - clock, 3),
+            "critic_calls": judge.calls,
+            "unscorable": judge.unscorable,
+        }
+        with seeded_globals(stage.rng.fork("finish"), device):
+            outcome = cost | dict(strategy.finish() or {})
+        self.population = strategy.population or self.population
+        self._conclude(index, plan, stage, outcome, strategy.population)
+
+    def _stage(self, plan: StagePlan) -> Stage:
+        settings, models, journal = plan.settings, self.models, self.journal
+        limits = [] if settings.steps is None else [settings.steps]
+        if settings.epochs is not None:
+            batches = math.ceil(len(models.data.base.encoded("train")) / settings.batch_size)
+            limits.append(settings.epochs * batches)
+        spent = [each["critic_calls"] for each in self.finished.values()]
+        self.judge = StageJudge(
+            models.scorers,
+            plan.fitness.build(),
+            stage=plan.name,
+            budget=settings.critic_calls,
+            frozen=settings.freeze,
+            allowances={
+                name: allowance(cap, [self._use(name, each) for each in self.recipe.stages], spent)
+                for name, scorer in models.scorers.items()
+                if (cap := scorer.options.max_calls)
+            },
+        )
+        stage = Stage(
+            name=plan.name,
+            generator=models.generator,
+            judge=self.judge,
+            data=models.data,
+            population=self.population,
+            rng=Stream(self.recipe.settings.seed, "stage", plan.name),
+            batch_size=settings.batch_size,
+            steps=min(limits, default=None),
+            critic_calls=settings.critic_calls,
+            follows_search=any(each["searched"] for each in list(self.finished.values())[-1:]),
+            interrupt=self.signals.simulate,
+            record=lambda log, rows: journal.record(log, plan.name, rows),
+        )
+        stage.warn = lambda kind, message: journal.warn(plan.name, stage.step, kind, message)
+        return stage
+
+    def _use(self, critic: str, plan: StagePlan) -> Use:
+        scorer, kind, fitness = self.models.scorers[critic], plan.strategy.component, plan.fitness
+        asked = kind.uses_critics and steers(
+            critic, scorer.options, fitness.component, fitness.options
+        )
+        return Use(
+            asked, not (asked and kind.searches) or scorer.learns, plan.settings.critic_calls
+        )
+
+    def _step(self, strategy: Strategy, plan: StagePlan) -> None:
+        stage, every = strategy.stage, plan.settings.evaluate_every
+        rng = stage.rng.fork("step", stage.step)
+        with seeded_globals(rng, self.models.device):
+            figures = dict(strategy.step(rng.fork("strategy")))
+            if strategy.uses_critics:
+                figures |= self.judge.train(self.models.real, stage.texts, rng.fork("critics"))
+                figures["critic_calls"] = self.judge.calls
+            stage.step += 1
+            if every and stage.step % every == 0:
+                figures = self._glance(strategy) | figures
+            self.journal.log(stage.name, stage.step, figures)
+            self.journal.tell("step_finished", stage, figures)
+
+    def _glance(self, strategy: Strategy) -> dict[str, float]:
+        stage, judge = strategy.stage, self.judge if strategy.uses_critics else None
+        return self.evaluator.glance(
+            strategy.population, judge, stage.rng.fork("glance", stage.step)
+        )
+
+    def _inherit(self, index: int, plan: StagePlan, source: Checkpoint) -> None:
+        """Take a stage's outcome from another run, and measure it as this recipe would have."""
+        consulted = any(each.strategy.component.uses_critics for each in self.recipe.stages[:index])
+        self.models.load(source.read, critics=consulted)
+        self.population = _population(source)
+        self.journal.copy_logs(source)
+        theirs, stage = source.manifest["stages"][plan.name], self._stage(plan)
+        if plan.strategy.component.uses_critics and source.has("fitness"):
+            self.judge.fitness.load_state_dict(source.read("fitness", self.models.device))
+        outcome = {key: value for key, value in theirs.items() if key not in MEASURED}
+        self._conclude(index, plan, stage, outcome, self.population if theirs["searched"] else None)
+
+    def _conclude(
+        self,
+        index: int,
+        plan: StagePlan,
+        stage: Stage,
+        outcome: dict[str, Any],
+        population: Samples | None,
+    ) -> None:
+        # A discriminator is fitted for measuring only where the next stage would fit it anyway.
+        due = all(
+            each.strategy.component.uses_critics for each in self.recipe.stages[index : index + 1]
+        )
+        self.models.fit_critics(self.journal.announce, learners=due)
+        self.journal.announce(f"measuring {plan.name}")
+        measured, records = self.evaluator.conclude(
+            plan.name, population, self.judge, stage.rng.fork("end")
+        )
+        self.journal.tell("annotate", stage, records)
+        self.journal.record(SAMPLES, plan.name, records)
+        result = {"strategy": plan.strategy.name, **outcome, **measured}
+        stages = self.finished | {plan.name: result}
+        descent = lineage(self.recipe, self.models.loader.checksums(), plan.name)
+        self._save(index, plan.name, None, {"stages": stages, "lineage": descent}, {})
+        self.finished = stages
+        self.journal.update(stages=stages)
+        self._summarise_critics()
+        self.journal.tell("stage_finished", plan.name, result)
+
+    def _summarise_critics(self) -> None:
+        self.journal.update(critics={n: each.describe() for n, each in self.models.scorers.items()})
+
+    def _save(
+        self,
+        index: int,
+        stage: str,
+        step: int | None,
+        record: dict[str, Any],
+        parts: dict[str, Any],
+    ) -> None:
+        kept = self.population
+        parts |= self.models.state_dict() | {
+            "population": {"texts": kept.texts, **kept.details()} if kept else None,
+            "fitness": self.judge.fitness.state_dict(),
+            "watchers": state_of(self.watchers),
+        }
+        record |= {"seed": self.recipe.settings.seed, "logs": self.folder.log_sizes()}
+        self.folder.checkpoints.write(index, stage, step, record, parts, self.models.device)
+
+
+def _population(checkpoint: Checkpoint) -> Samples | None:
+    saved = checkpoint.read("population")
+    return None if saved is None else Samples(**saved)

@@ -1,0 +1,130 @@
+"""Reads a recipe's corpora, and gives each model its own as its tokenizer sees it."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import replace
+from typing import Any
+
+import torch
+
+from sparring.data.corpus import SPLITS, Corpus
+from sparring.data.dataset import Dataset
+from sparring.errors import UsageError, suggest
+from sparring.interfaces.options import Choice, as_data
+from sparring.interfaces.streams import Stream, seeded_globals
+from sparring.recipes.recipe import ModelSpec, Recipe
+
+
+class Loader:
+    """The data of one run. Models with the same data and tokenizer share one `Dataset`."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        self._corpora: dict[str, tuple[Any, Corpus]] = {}
+        self._datasets: dict[str, Dataset] = {}
+        spec = recipe.generator
+        self._whole = self._corpus(spec.data)[1]
+        self.group = _chosen_group(self._whole, spec.keys.group, spec.choice)
+        """The group that the generator writes for, if there is one."""
+        self.plain = self.generator = self._dataset(spec.data, spec.tokenizer, self.group)
+        """The generator's texts, without its wrappers and with them."""
+        self.wrappers: list[tuple[Choice, Dataset]] = []
+        for choice in spec.choice.wrappers:
+            options = choice.component.settle(choice.options, self.generator)
+            self.generator = choice.component.dataset(options, self.generator)
+            self.wrappers.append((replace(choice, options=options), self.generator))
+        self.tokenizers = {name: self._widened(each) for name, each in recipe.critics.items()}
+        self.critics = {
+            name: self._dataset(each.data, self.tokenizers[name], None)
+            for name, each in recipe.critics.items()
+        }
+
+    def as_generator_reads(self, critic: str) -> Dataset:
+        """A critic's corpus through the generator's own tokenizer."""
+        own = self.critics[critic]
+        same = own.corpus is self._whole
+        return self.plain if same else Dataset(own.source, own.corpus, self.plain.tokenizer)
+
+    def checksums(self) -> dict[str, str]:
+        """A digest of each model's corpus, to notice one that changes between runs."""
+        critics = {f"critic-{name}": data.corpus.checksum for name, data in self.critics.items()}
+        return {"generator": self._whole.checksum} | critics
+
+    def describe(self) -> dict[str, Any]:
+        """How many texts were read, and how many were dropped or cut, for the run's summary."""
+        data, base, whole = self.generator, self.generator.base, self._whole
+        tokenizer, sizes = base.tokenizer, {split: len(base.encoded(split)) for split in SPLITS}
+        reason = (
+            f"{'' if base is data else 'part of a text '}longer than {tokenizer.max_length} tokens"
+        )
+        too_long = {reason: count} if (count := sum(base.too_long.values())) else {}
+        valid = base.encoded("valid").tokens(tokenizer)
+        return {
+            "texts": sum(len(whole[split]) for split in SPLITS) + sum(whole.dropped.values()),
+            "checksum": whole.checksum,
+            "groups": len(whole.groups),
+            "group": self.group,
+            **{choice.name: as_data(choice.options) for choice, _ in self.wrappers},
+            "splits": sizes if base is data else {s: len(data.corpus[s]) for s in SPLITS},
+            "dropped": dict(whole.dropped) | (too_long if tokenizer.too_long == "drop" else {}),
+            "cut": too_long if tokenizer.too_long == "cut" else {},
+            "divided": too_long if tokenizer.too_long == "divide" else {},
+            "notes": data.source.notes,
+            "vocabulary": tokenizer.outputs,
+            "unknown_share": int((valid.ids >= tokenizer.outputs).sum())
+            / max(int(valid.lengths.sum()), 1),
+        }
+
+    def _corpus(self, data: Choice) -> tuple[Any, Corpus]:
+        if (key := _identity(data)) not in self._corpora:
+            with seeded_globals(Stream("data"), torch.device("cpu")):
+                source = data.build()
+                self._corpora[key] = (source, source.load())
+        return self._corpora[key]
+
+    def _dataset(self, data: Choice, tokenizer: Choice, group: str | None) -> Dataset:
+        source, corpus = self._corpus(data)
+        group = group if len(corpus.groups) > 1 else None
+        if (key := _identity(data, tokenizer, group)) not in self._datasets:
+            if group is not None:
+                corpus = corpus.rewritten(lambda each: [each] if each.group == group else [])
+                if not corpus.valid:
+                    raise UsageError(
+                        f"The group {group!r} is too small: it has no validation text."
+                    )
+            built = tokenizer.build()
+            with seeded_globals(Stream("data"), torch.device("cpu")):
+                built.fit(example.text for example in corpus.train)
+            self._datasets[key] = Dataset(source, corpus, built)
+        return self._datasets[key]
+
+    def _widened(self, critic: ModelSpec) -> Choice:
+        """Where a wrapper writes longer texts, a limit set for the parts must not hide the rest."""
+        choice = critic.tokenizer
+        times = (self.generator.tokenizer.max_length + 1) // (self.plain.tokenizer.max_length + 1)
+        if (
+            times < 2
+            or critic.keys.tokenizer
+            or not (limit := getattr(choice.options, "max_length", None))
+        ):
+            return choice
+        return replace(
+            choice, options=choice.options.model_copy(update={"max_length": limit * times})
+        )
+
+
+def _identity(*parts: Any) -> str:
+    return json.dumps(as_data(parts), sort_keys=True)
+
+
+def _chosen_group(corpus: Corpus, wanted: str | None, generator: Choice) -> str | None:
+    groups = list(corpus.groups)
+    if wanted in groups:
+        return wanted
+    if wanted == "first" or (wanted is None and len(groups) == 1):
+        return next(iter(groups), None)
+    if wanted is not None:
+        raise UsageError(
+            f"{generator.where}: there is no group {wanted!r}. {suggest(wanted, groups)}"
+        )
+    return None

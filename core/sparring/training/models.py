@@ -1,0 +1,79 @@
+"""Builds a recipe's generator and critics, each with its data and tokenizer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from sparring.data.dataset import Dataset
+from sparring.interfaces.devices import pick_device
+from sparring.interfaces.generator import Generator
+from sparring.interfaces.streams import Stream, seeded_globals
+from sparring.recipes.recipe import Recipe
+from sparring.runs.portable import blueprint
+from sparring.scoring.scorer import Scorer
+from sparring.training.loading import Loader
+
+
+class Models:
+    """The models of one run."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        self.device = device = pick_device(recipe.settings.device)
+        self._recipe = recipe
+        self._rng = Stream(recipe.settings.seed, "models")
+        self.loader = loader = Loader(recipe)
+        self.data = loader.generator
+        """The generator's texts."""
+        with seeded_globals(self._rng.fork("generator"), device):
+            self.generator: Generator = recipe.generator.choice.build(
+                loader.plain.tokenizer, device
+            )
+            for choice, data in loader.wrappers:
+                self.generator = choice.component.around(
+                    choice.options, self.generator, data.tokenizer
+                )
+        self.scorers: dict[str, Scorer] = {}
+        for name, spec in recipe.critics.items():
+            with seeded_globals(self._rng.fork("critic", name), device):
+                critic = spec.choice.build(loader.critics[name].tokenizer, device)
+            self.scorers[name] = Scorer(name, critic, spec.keys, loader.group)
+        self._real: dict[str, Dataset] = {}
+
+    def real(self, critic: str) -> Dataset:
+        """What a discriminator gets as real texts."""
+        if critic not in self._real:
+            self._real[critic] = self.generator.comparable(self.loader.as_generator_reads(critic))
+        return self._real[critic]
+
+    def fit_generator(self) -> None:
+        rng = self._rng.fork("fit generator")
+        with seeded_globals(rng, self.device):
+            self.generator.fit(self.data, rng)
+
+    def fit_critics(self, announce: Callable[[str], None], *, learners: bool = True) -> None:
+        """Fit the critics that are not yet. A discriminator meets the generator as it is now."""
+        for name, scorer in self.scorers.items():
+            if scorer.real_scale is None and (learners or not scorer.learns):
+                announce(f"fitting the critic {name}")
+                rng = self._rng.fork("fit critic", name)
+                with seeded_globals(rng, self.device):
+                    scorer.fit(self.loader.critics[name], self.real, self.generator.sample, rng)
+
+    def state_dict(self) -> dict[str, Any]:
+        """Each model with its tokenizer, so that any one can be opened alone."""
+        spec, loader = self._recipe.generator, self.loader
+        wrappers = [choice for choice, _ in loader.wrappers]
+        plan = blueprint(spec.choice, spec.tokenizer, loader.plain.tokenizer, wrappers)
+        parts = {"generator": plan | {"model": self.generator.state_dict()}}
+        for name, scorer in self.scorers.items():
+            choice, tokenizer = self._recipe.critics[name].choice, scorer.critic.tokenizer
+            plan = blueprint(choice, loader.tokenizers[name], tokenizer)
+            parts[f"critic-{name}"] = plan | {"model": scorer.state_dict()}
+        return parts
+
+    def load(self, read: Callable[[str, Any], Mapping[str, Any]], *, critics: bool = True) -> None:
+        self.generator.load_state_dict(read("generator", self.device)["model"])
+        if critics:
+            for name, scorer in self.scorers.items():
+                scorer.load_state_dict(read(f"critic-{name}", self.device)["model"])

@@ -1,0 +1,154 @@
+"""Models from the transformers library, by name or folder. No remote code or pickle is run."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import torch
+from torch import Tensor, nn
+
+import sparring
+from sparring.kit import Linear, linear
+
+ModelName = Annotated[str, sparring.FolderOrName()]
+
+
+@contextmanager
+def _loading(name: str) -> Iterator[Any]:
+    """The library, with its progress bars and load reports silenced and its errors explained."""
+    import transformers
+
+    logging: Any = transformers.logging
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield transformers
+    except (OSError, ValueError) as error:
+        raise sparring.UsageError(
+            f"The model {name!r} could not be loaded. Set `model` to another name, or to a folder "
+            f"with safetensors weights and a tokenizer. ({str(error).strip().splitlines()[0]})"
+        ) from error
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()
+
+
+def revision_of(name: str) -> str:
+    """A published model's current commit, or a digest of a folder. This fetches no weights."""
+    import huggingface_hub as hub
+
+    with _loading(name) as transformers:
+        if not Path(name).is_dir() and not hub.try_to_load_from_cache(name, "config.json"):
+            # One try: the library's own download would go on retrying for half a minute.
+            try:
+                hub.get_hf_file_metadata(hub.hf_hub_url(name, "config.json"))
+            except Exception as error:  # its errors come from several HTTP libraries
+                raise OSError(f"It cannot be downloaded: {error}") from error
+        transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+        if Path(name).is_dir():
+            return sparring.digest(Path(name))
+        return Path(transformers.utils.cached_file(name, "config.json")).parent.name
+
+
+def load_tokenizer(name: str) -> Any:
+    with _loading(name) as transformers:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        # Without tokenizer files, the library makes one that maps every word to unknown.
+        if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
+            raise ValueError("It has no tokenizer files.")
+        if not hasattr(tokenizer, "backend_tokenizer"):
+            raise ValueError("Its tokenizer has no tokenizer.json form.")
+    return tokenizer
+
+
+def plain_backend(description: str) -> Any:
+    """A tokenizer that neither pads nor cuts, and reads a spelled special token as text."""
+    from tokenizers import Tokenizer
+
+    backend = Tokenizer.from_str(description)
+    backend.no_padding()
+    backend.no_truncation()
+    backend.encode_special_tokens = True
+    return backend
+
+
+class _TransposedLinear(nn.Module):
+    """GPT-2's `Conv1D`, through `linear`."""
+
+    weight: Tensor
+    bias: Tensor
+
+    def forward(self, x: Tensor) -> Tensor:
+        return linear(x, self.weight.T, self.bias)
+
+
+class Pretrained:
+    """A network that is saved by name and revision until its body has learned, and whole after."""
+
+    def __init__(self, name: str, auto_class: str, device: torch.device) -> None:
+        self.name, self.auto_class, self.device = name, auto_class, device
+        self.network: Any = None
+        self.revision = ""
+        self.changes: dict[str, Any] = {}
+        self.new: list[str] = []
+        """The weights that the published model lacks, such as those of a new head."""
+        self.tuned = False
+        """Whether any other weight has changed."""
+
+    def load(self, **changes: Any) -> None:
+        """Read the published weights. `changes` go to the model's configuration."""
+        current, self.changes = revision_of(self.name), changes
+        self.revision = self.revision or current
+        if current != self.revision and Path(self.name).is_dir():
+            raise sparring.UsageError(
+                f"The model in {self.name} has changed since this run used it."
+            )
+        pinned = {} if current == self.revision else {"revision": self.revision}
+        with _loading(f"{self.name}@{self.revision}" if pinned else self.name) as transformers:
+            network, report = getattr(transformers, self.auto_class).from_pretrained(
+                self.name,
+                use_safetensors=True,
+                trust_remote_code=False,
+                dtype=torch.float32,
+                output_loading_info=True,
+                ignore_mismatched_sizes=bool(changes),
+                **pinned,
+                **changes,
+            )
+        self.new = sorted(
+            [*report["missing_keys"], *(each[0] for each in report["mismatched_keys"])]
+        )
+        self.tuned = False
+        self._adopt(network)
+
+    def state_dict(self) -> dict[str, Any]:
+        weights = self.network.state_dict()
+        if not self.tuned:
+            own = {key: weights[key] for key in self.new}
+            return {"revision": self.revision, "changes": self.changes, "weights": own}
+        config = json.loads(self.network.config.to_json_string(use_diff=False))
+        return {"revision": self.revision, "config": config, "weights": weights}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        self.revision = state["revision"]
+        if "config" not in state:
+            self.load(**state["changes"])
+        elif self.network is None:
+            with _loading(self.name) as transformers:
+                config = transformers.AutoConfig.for_model(**state["config"])
+                auto = getattr(transformers, self.auto_class)
+                self._adopt(auto.from_config(config, trust_remote_code=False))
+        self.network.load_state_dict(state["weights"], strict="config" in state)
+        self.tuned = "config" in state
+
+    def _adopt(self, network: Any) -> None:
+        from transformers.pytorch_utils import Conv1D
+
+        faster = {nn.Linear: Linear, Conv1D: _TransposedLinear}
+        for module in network.modules():
+            module.__class__ = faster.get(type(module), type(module))
+        self.network = network.to(self.device).eval()

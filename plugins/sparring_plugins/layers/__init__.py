@@ -1,1 +1,0 @@
-"""Networks and numerical routines that several components share."""

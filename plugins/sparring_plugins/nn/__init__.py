@@ -1,0 +1,1 @@
+"""Layers of the built-in networks."""

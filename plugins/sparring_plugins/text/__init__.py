@@ -1,0 +1,1 @@
+"""Counting and comparing words: n-grams and TF-IDF."""

@@ -1,0 +1,1 @@
+"""Commands, and the observers and strategies that serve them."""

@@ -1,0 +1,1 @@
+"""What the pages of reports, sweeps and audits share."""

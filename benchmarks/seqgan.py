@@ -12,8 +12,7 @@ ORDERS = [2, 3, 4, 5]
 
 def published_sizes(*overrides):
     """Untrained networks of the paper's recipe: what they have learned does not change the work."""
-    untrained = ["critics.real.pretrain_rounds=0", "critics.real.epochs=1"]
-    return Setting("oracle-seqgan-paper", [*untrained, *overrides])
+    return Setting("oracle-seqgan-paper", overrides)
 
 
 def rewards(setting, rollouts):

@@ -89,6 +89,7 @@ def sparring_strategies() -> dict[str, Any]:
     return _classes(
         "strategies",
         best_of_n="best_of_n.BestOfN",
+        discriminate="discriminate.Discriminate",
         distill="distill.Distill",
         genetic="genetic.Genetic",
         maligan="maligan.MaLiGAN",
@@ -151,7 +152,11 @@ def sparring_observers() -> dict[str, Any]:
 def sparring_commands() -> dict[str, Any]:
     return _classes(
         "tools",
+        sample="sample.sample",
         score="score.score",
+        check="check.check",
+        list="catalogue.list_",
+        show="catalogue.show",
         new="new.new",
         schema="schema.schema",
         report="report.command.report",

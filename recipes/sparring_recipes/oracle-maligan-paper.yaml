@@ -1,9 +1,9 @@
-# MaLiGAN on the synthetic language, at SeqGAN's published sizes and schedule.
+# MaLiGAN on the synthetic language, as Hung and Corcoran's Algorithm 1 has it.
 #
-#   sparring run oracle-maligan-paper
+#   sparring run oracle-maligan-paper --from runs/oracle-seqgan-paper-1:discriminator
 #
-# Its 3,150 discriminator epochs would take 11 hours on two cores. `oracle-maligan` is the short
-# form.
+# It takes a few minutes beyond the pretraining that it shares with `oracle-seqgan-paper`.
+# `oracle-maligan` is the short form.
 
 extends: oracle-seqgan-paper
 stages:

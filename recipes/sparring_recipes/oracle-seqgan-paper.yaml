@@ -1,9 +1,11 @@
-# SeqGAN on the synthetic language, at the published sizes and schedule.
+# SeqGAN on the synthetic language, as Hung and Corcoran's Algorithm 1 has it.
 #
 #   sparring run oracle-seqgan-paper
 #
-# Its 3,150 discriminator epochs would take 11 hours on two cores. `oracle-seqgan` is the short
-# form.
+# It takes about an hour on one core. The 1,720-filter discriminator is pretrained until it is 99%
+# accurate on training texts, as in their Figure 3, and then gets five minibatches between the
+# generator's steps. docs/seqgan.md has the overrides for Yu's far longer schedule.
+# `oracle-seqgan` is the short form.
 
 extends: oracle-mle
 critics:
@@ -15,9 +17,8 @@ critics:
     dropout: 0.25
     l2: 0.2
     lr: 1e-4
-    round_size: 10000
-    epochs: 3
-    pretrain_rounds: 50
-    rounds: 5
+    round_size: 160    # with as many generated texts, five minibatches of 64
+    pretrain_rounds: 0
 stages:
-  adversarial: {use: reinforce, steps: 200, rollouts: 16, baseline: false, lr: 0.01, evaluate_every: 5}
+  discriminator: {use: discriminate, until: 0.99, steps: 9400, evaluate_every: 500}
+  adversarial: {use: reinforce, steps: 200, rollouts: 16, baseline: false, lr: 0.01, evaluate_every: 10}

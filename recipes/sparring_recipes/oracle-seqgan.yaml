@@ -4,7 +4,7 @@
 #   sparring run oracle-seqgan --from runs/oracle-mle-1:pretrain
 #
 # It takes about 12 minutes on one core, 10 of them pretraining. Against `oracle-seqgan-paper`, the
-# discriminator has 192 filters for 1,720 and sees 2,000 texts a round for 300,000, and there are 60
+# discriminator has 192 filters for 1,720 and is pretrained far less, and there are 60
 # rounds for 200, batches of 32 for 64, and 4 rollouts for 16.
 
 extends: oracle-mle

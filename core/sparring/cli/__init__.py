@@ -6,14 +6,14 @@ from typing import Any
 
 import click
 
-from sparring.cli import catalogue, check, run, sample
+from sparring.cli import run
 from sparring.cli.terminal import printable
 from sparring.errors import SparringError
 from sparring.recipes.registry import Registry
 
 
 class Commands(click.Group):
-    """The basic commands, and those that installed plugins add."""
+    """The commands that run a recipe, and those that installed plugins add."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list({**self.commands, **self._added(ctx)})
@@ -41,7 +41,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[run.run, run.resume, sample.sample, check.check, catalogue.list_, catalogue.show],
+    commands=[run.run, run.resume],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="sparring")

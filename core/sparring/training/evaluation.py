@@ -106,7 +106,7 @@ class Evaluator:
     def _opinions(
         self, card: Scorecard, judge: StageJudge, rng: Stream, *, last: bool
     ) -> dict[str, float]:
-        """Mean fitness and scores, and each discriminator's accuracy on texts it has not seen."""
+        """Mean fitness and scores, and each discriminator's accuracy, held out and in training."""
         columns = {f"score/{name}": each.sign * each.values for name, each in card.scores.items()}
         if card.merit is not None:
             columns = {"fitness": card.merit.value} | columns
@@ -120,18 +120,16 @@ class Evaluator:
                 asked = card.unscorable | card.outside | np.isfinite(card.merit.value)
                 figures[name] = float(rows.sum() / asked.sum())
         for name, scores in card.scores.items():
-            if scores.logits is not None:
-                real = self.models.real(name).rewritten("valid")
+            if scores.logits is None:
+                continue
+            generated = scores.sign * scores.logits[np.isfinite(scores.logits)]
+            for split, figure in (("valid", "accuracy"), ("train", "train_accuracy")):
+                real = self.models.real(name).rewritten(split)
                 real = real.draw(self.options.samples, rng.fork(name).numpy)
-                sides = (
-                    judge.measure(name, real, "measuring", last=last),
-                    -scores.sign * scores.logits,
-                )
-                known = [each[np.isfinite(each)] for each in sides]
-                if all(map(len, known)):
-                    figures[f"accuracy/{name}"] = (
-                        float((known[0] > 0).mean() + (known[1] >= 0).mean()) / 2
-                    )
+                logits = judge.measure(name, real, "measuring", last=last)
+                if len(generated) and len(logits := logits[np.isfinite(logits)]):
+                    right = (logits > 0).mean() + (generated <= 0).mean()
+                    figures[f"{figure}/{name}"] = float(right / 2)
         return figures
 
 

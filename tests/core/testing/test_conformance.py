@@ -50,6 +50,7 @@ def test_every_built_in_conforms(kind, name, tiny_parts, models, corpus, monkeyp
         "elbo": generator("fnet_vae"),
         "reconstruction_accuracy": generator("fnet_autoencoder"),
         "mle": generator("lstm"),
+        "discriminate": {"critics.real": {"use": "cnn", **tiny_parts["critics"]["cnn"]}},
     }.get(name)
     if name == "docstrings":  # a few modules are enough, and each run reads them anew
         from sparring_plugins.data import docstrings

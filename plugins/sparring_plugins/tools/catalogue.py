@@ -7,10 +7,8 @@ from typing import Any
 
 import click
 
-from sparring.cli.parameters import parameters
-from sparring.errors import UsageError, suggest
-from sparring.interfaces.hooks import KINDS
-from sparring.recipes.registry import Entry, Registry
+import sparring
+from sparring import KINDS, Registry, UsageError, parameters, suggest
 
 
 def _kinds(word: str | None) -> list[str]:
@@ -64,16 +62,14 @@ def show(words: tuple[str, ...], plugins: tuple[str, ...]) -> None:
     click.echo("\n\n".join(_describe(entry) for entry in matches))
 
 
-def _describe(entry: Entry) -> str:
-    from sparring.recipes.schema import PLACEMENTS
-
+def _describe(entry: Any) -> str:
     if entry.kind == "recipes":
         return str(entry.value.read_text(encoding="utf-8").rstrip())
     lines = [f"{entry.name}: {KINDS[entry.kind][0]} from {entry.plugin.package}", ""]
     lines.append(inspect.cleandoc(entry.value.__doc__ or ""))
     for heading, schema in (
         ("Options", getattr(entry.value, "Options", None)),
-        (f"Any {KINDS[entry.kind][0]} also takes", PLACEMENTS.get(entry.kind)),
+        (f"Any {KINDS[entry.kind][0]} also takes", sparring.PLACEMENTS.get(entry.kind)),
     ):
         if schema is not None and schema.model_fields:
             lines += ["", f"{heading}:", *_options(schema)]
@@ -81,14 +77,11 @@ def _describe(entry: Entry) -> str:
 
 
 def _options(schema: Any) -> list[str]:
-    from sparring.interfaces.options import as_data
-
     lines = []
     for name, field in schema.model_fields.items():
         default = field.get_default(call_default_factory=True)
-        lines.append(
-            f"  {name}: {'(required)' if field.is_required() else json.dumps(as_data(default))}"
-        )
+        shown = "(required)" if field.is_required() else json.dumps(sparring.as_data(default))
+        lines.append(f"  {name}: {shown}")
         lines += textwrap.wrap(
             field.description or "", 92, initial_indent=" " * 6, subsequent_indent=" " * 6
         )

@@ -2,9 +2,8 @@
 
 import click
 
-from sparring.cli.parameters import parameters
-from sparring.cli.terminal import printable
-from sparring.errors import UsageError
+import sparring
+from sparring import UsageError, parameters, printable
 
 
 @click.command()
@@ -16,9 +15,7 @@ def check(
     recipe: str, overrides: tuple[str, ...], data: str | None, plugins: tuple[str, ...]
 ) -> None:
     """Validate a recipe without training, and list missing files."""
-    from sparring import api
-
-    resolved = api.check(recipe, overrides, data=data, plugins=plugins)
+    resolved = sparring.check(recipe, overrides, data=data, plugins=plugins)
     missing = resolved.missing_files()
     for file in missing:
         if file.url:

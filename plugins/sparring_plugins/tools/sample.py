@@ -2,8 +2,7 @@
 
 import click
 
-from sparring.cli.parameters import parameters
-from sparring.cli.terminal import open_run, print_json, printable
+from sparring import open_run, parameters, print_json, printable
 
 
 @click.command()

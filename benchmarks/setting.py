@@ -6,6 +6,7 @@ from sparring.recipes.layers import assemble
 from sparring.recipes.recipe import resolve
 from sparring.recipes.registry import Registry
 from sparring.scoring.judge import StageJudge
+from sparring.training.loading import Corpora, Loader
 from sparring.training.models import Models
 
 
@@ -13,7 +14,7 @@ class Setting:
     def __init__(self, recipe, overrides=(), plugins=()):
         registry = Registry(plugins)
         self.recipe = resolve(assemble(recipe, registry, overrides), registry)
-        self.models = Models(self.recipe)
+        self.models = Models(Loader(Corpora(self.recipe)))
         self.models.fit_generator()
         self.models.fit_critics(lambda task: None)
         self.data, self.generator = self.models.data, self.models.generator

@@ -1,10 +1,13 @@
 from . import kit as kit
 from .api import check as check
+from .api import describe_data as describe_data
 from .api import load as load
+from .api import measure as measure
 from .api import resume as resume
 from .api import run as run
 from .cli.parameters import parameters as parameters
 from .cli.progress import ProgressDisplay as ProgressDisplay
+from .cli.terminal import data_lines as data_lines
 from .cli.terminal import open_run as open_run
 from .cli.terminal import print_json as print_json
 from .cli.terminal import printable as printable
@@ -29,6 +32,7 @@ from .interfaces.critic import Critic as Critic
 from .interfaces.critic import Discriminator as Discriminator
 from .interfaces.critic import DiscriminatorOptions as DiscriminatorOptions
 from .interfaces.data import DataSource as DataSource
+from .interfaces.data import Language as Language
 from .interfaces.data import Share as Share
 from .interfaces.data import SplitOptions as SplitOptions
 from .interfaces.fitness import Fitness as Fitness

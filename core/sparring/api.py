@@ -4,30 +4,46 @@ from __future__ import annotations
 
 import os
 import platform
-from collections.abc import Iterable, Mapping
+import sys
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from sparring.data.corpus import Corpus
+from sparring.data.dataset import Dataset
+from sparring.data.examples import Example
 from sparring.data.files import unused_folder
-from sparring.errors import UsageError
+from sparring.data.samples import Samples
+from sparring.errors import UsageError, explaining
 from sparring.interfaces.devices import pick_device
+from sparring.interfaces.metric import Evidence
 from sparring.interfaces.observer import Observer
 from sparring.interfaces.streams import Stream, seeded_globals
-from sparring.recipes.layers import Overrides, RecipeSource, assemble
+from sparring.recipes.layers import Overrides, RecipeSource, assemble, choose
 from sparring.recipes.recipe import Recipe, resolve
 from sparring.recipes.registry import Registry
+from sparring.runs.checkpoints import Checkpoint
 from sparring.runs.folder import RunFolder, read_summary
 from sparring.runs.inheritance import inheritance
 from sparring.runs.migration import FORMAT
 from sparring.runs.run import Run
 from sparring.training.engine import Engine
-from sparring.training.loading import Loader
+from sparring.training.evaluation import measured_by
+from sparring.training.loading import Corpora, Loader
 from sparring.training.models import Models
 
 PathLike = str | os.PathLike[str]
+_ORDERS = {"orders": [2, 3, 4, 5]}
+USUAL_METRICS = (
+    {"use": "bleu", **_ORDERS},
+    {"use": "self_bleu", **_ORDERS},
+    "distinct",
+    "novelty",
+    "length",
+)
 
 
 def check(
@@ -42,8 +58,13 @@ def check(
     registry = Registry(plugins)
     resolved = resolve(assemble(recipe, registry, overrides, data), registry)
     if read and not resolved.missing_files():
-        Loader(resolved).describe()
+        describe_data(resolved)
     return resolved
+
+
+def describe_data(recipe: Recipe) -> dict[str, Any]:
+    """Read a recipe's data, and count what was kept, dropped and cut, as a run's summary does."""
+    return Loader(Corpora(recipe)).describe()
 
 
 def run(
@@ -67,9 +88,8 @@ def run(
         return resume(out, plugins=plugins, observers=observers)
     registry = Registry(plugins)
     resolved = resolve(assemble(recipe, registry, overrides, data), registry)
-    name = "run" if isinstance(recipe, Mapping) else Path(recipe).stem.replace(":", "-")
-    folder = RunFolder(unused_folder(name) if out is None else out)
-    folder.require_unused()
+    if out is not None:
+        RunFolder(out).require_unused()
     for file in resolved.missing_files():
         file.fetch()
     for choice in resolved.choices():
@@ -78,9 +98,10 @@ def run(
                 choice.component.fetch(choice.options)
         except UsageError as error:
             raise UsageError(f"{choice.where}: {error}") from error
-    models = Models(resolved)
-    checksums = models.loader.checksums()
+    corpora = Corpora(resolved)
+    checksums = corpora.checksums()
     inherited = inheritance(start_from, resolved, checksums) if start_from else {}
+    models = _models(corpora, list(inherited.values()))
     summary = {
         "format": FORMAT,
         "status": "running",
@@ -95,6 +116,8 @@ def run(
         "critics": {},
         "stages": {},
     }
+    name = "run" if isinstance(recipe, Mapping) else Path(recipe).stem.replace(":", "-")
+    folder = RunFolder(unused_folder(name) if out is None else out)
     folder.create(resolved.as_yaml(), summary)
     result = Run(folder.path, registry, resolved.settings.device)
     Engine(resolved, models, result, observers).execute(inherited)
@@ -115,8 +138,8 @@ def resume(
             f"{changes[0]} Resuming would not give the same result. Put it back, or start a new "
             "run, with --from to keep the finished stages."
         )
-    models = Models(recipe)
-    checksums = models.loader.checksums()
+    corpora = Corpora(recipe)
+    checksums = corpora.checksums()
     for role, checksum in checksums.items():
         if checksum != summary["checksums"].get(role):
             raise UsageError(
@@ -128,10 +151,73 @@ def resume(
     if summary["from"] and summary["from"].rpartition(":")[2] not in summary["stages"]:
         with suppress(UsageError):  # without the other run, training gives the same result
             inherited = inheritance(summary["from"], recipe, checksums)
+    models = _models(
+        corpora, [*inherited.values()] or RunFolder(path).checkpoints.all(), own=not inherited
+    )
     Engine(recipe, models, result, observers).execute(inherited)
     return result
+
+
+def measure(
+    texts: PathLike | Sequence[str],
+    references: PathLike | Sequence[str],
+    overrides: Iterable[str] = (),
+    *,
+    metrics: Sequence[Any] = USUAL_METRICS,
+    plugins: Iterable[Any] = (),
+) -> dict[str, float]:
+    """The metrics of anyone's texts against references. Each is a file or a list of strings.
+
+    `overrides` may set `data.` keys, for both files, and `tokenizer.` keys. No word is unknown
+    and no text is cut. A blank line among the texts is an empty text.
+    """
+    registry, overrides = (
+        Registry(plugins),
+        [overrides] if isinstance(overrides, str) else list(overrides),
+    )
+    for_tokenizer = [each for each in overrides if each.startswith("tokenizer")]
+
+    def read(given: PathLike | Sequence[str]) -> list[Example]:
+        if not isinstance(given, str | os.PathLike):
+            return list(map(Example, given))
+        for_data = [each for each in overrides if each not in for_tokenizer]
+        file = choose("data", "data", {"use": "file", "path": given}, for_data, registry).build()
+        return list(file.read_every_row())
+
+    samples, real = (
+        Samples.of(read(texts)),
+        [each for each in read(references) if each.text.strip()],
+    )
+    if not (samples and real):
+        raise UsageError("There must be a text to measure, and a reference.")
+    choice = choose("tokenizers", "tokenizer", "treebank", for_tokenizer, registry)
+    unlimited = {"vocab_size": sys.maxsize, "max_length": 10**9}
+    tokenizer = choice.component(choice.options.model_copy(update=unlimited))
+    tokenizer.fit(each.text for each in real)
+    built = [choose("metrics", "metrics", each, (), registry).build() for each in metrics]
+    if needy := [type(each).__name__ for each in built if each.of_generator]:
+        raise UsageError(
+            f"The metric {needy[0]} measures a generator, and there are only texts here."
+        )
+    data = Dataset(None, Corpus(real, real, []), tokenizer)
+    evidence = Evidence(samples, None, data, "valid", 1.0, Stream("measure"))
+    figures = measured_by(built, evidence, len(samples), test=False)
+    return {"texts": len(samples), "references": len(real)} | {
+        k: float(v) for k, v in figures.items()
+    }
 
 
 def load(path: PathLike, *, plugins: Iterable[Any] = (), device: str = "auto") -> Run:
     """Open a run folder."""
     return Run(path, Registry(plugins), device)
+
+
+def _models(corpora: Corpora, checkpoints: Sequence[Checkpoint], own: bool = False) -> Models:
+    """Another run's critics are taken over only if they were part of its `lineage`."""
+    saved = {}
+    if checkpoints:
+        last = checkpoints[-1]
+        with_critics = own or "critics" in last.manifest["lineage"]
+        saved = dict.fromkeys(corpora.recipe.models if with_critics else ["generator"], last)
+    with explaining("Building the models"):
+        return Models(Loader(corpora, saved))

@@ -1,8 +1,10 @@
 """The errors that sparring raises on purpose, and the wording they share."""
 
 import errno
+import re
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -36,9 +38,29 @@ def explained(error: Exception, culprit: str) -> SparringError:
         return error
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return RunError(f"There is no room to write on the disk ({error.strerror}). Free some.")
+    if isinstance(error, OSError) and error.errno in (errno.EACCES, errno.EROFS, errno.EPERM):
+        return RunError(f"Cannot use {error.filename or 'a file'}: {error.strerror}.")
+    if isinstance(error, MemoryError) or re.search(
+        "can't allocate memory|out of memory|size calculation overflowed", str(error)
+    ):
+        return RunError(
+            f"{culprit} needs more memory than there is. Make the model, the batch or the number "
+            "of texts smaller."
+        )
     frames = traceback.extract_tb(error.__traceback__)
     where = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
     return RunError(f"{culprit} raised {type(error).__name__}: {error}{where}.")
+
+
+@contextmanager
+def explaining(culprit: str) -> Iterator[None]:
+    """Raise any exception as `explained` has it."""
+    try:
+        yield
+    except SparringError:
+        raise
+    except Exception as error:
+        raise explained(error, culprit) from error
 
 
 def suggest(name: str, valid: Iterable[str]) -> str:

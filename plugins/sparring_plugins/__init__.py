@@ -29,10 +29,12 @@ def sparring_data() -> dict[str, Any]:
 def sparring_tokenizers() -> dict[str, Any]:
     return _classes(
         "tokenizers",
+        auto="auto.Auto",
         bpe="bpe.Bpe",
         char="char.Char",
         pretrained="pretrained.PretrainedTokenizer",
         ids="ids.Ids",
+        treebank="treebank.Treebank",
         whitespace="whitespace.Whitespace",
         word="word.Word",
     )
@@ -154,6 +156,7 @@ def sparring_commands() -> dict[str, Any]:
         "tools",
         sample="sample.sample",
         score="score.score",
+        measure="measure.measure",
         check="check.check",
         list="catalogue.list_",
         show="catalogue.show",

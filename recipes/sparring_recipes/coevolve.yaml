@@ -6,7 +6,7 @@
 # It takes under a minute on one core.
 
 data: docstrings
-tokenizer: {use: word, max_length: 40}
+tokenizer: {use: auto, max_length: 40}
 generator: markov
 critics:
   real: cnn

@@ -14,7 +14,8 @@ data:
   valid: 0.1
   test: 0.1
 # With the start, end and unknown tokens, that is 10,000 ids and 150 positions.
-tokenizer: {use: word, lowercase: true, letters_only: true, vocab_size: 9997, max_length: 148}
+tokenizer:
+  {use: word, lowercase: true, letters_only: true, vocab_size: 9997, max_length: 148, too_long: truncate}
 generator:
   use: fnet_autoencoder
   axes: both    # as the paper's code has it; its text says `sequence`

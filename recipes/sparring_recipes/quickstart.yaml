@@ -7,7 +7,7 @@
 # little longer: give it more with stages.pretrain.epochs=10.
 
 data: docstrings
-tokenizer: {use: word, max_length: 40}
+tokenizer: {use: auto, max_length: 40}
 generator: lstm
 critics:
   real: cnn

@@ -1,6 +1,7 @@
 """The `sparring` command. Its modules import the heavy parts only inside a command."""
 
 import io
+import os
 import sys
 from typing import Any
 
@@ -8,7 +9,7 @@ import click
 
 from sparring.cli import run
 from sparring.cli.terminal import printable
-from sparring.errors import SparringError
+from sparring.errors import SparringError, explained
 from sparring.recipes.registry import Registry
 
 
@@ -26,14 +27,26 @@ class Commands(click.Group):
             ctx.meta[__name__] = Registry().names("commands")
         return {name: entry.value for name, entry in ctx.meta[__name__].items()}
 
+    def main(self, *args: Any, **options: Any) -> Any:
+        # On Windows click would expand 'shards/*' itself, quoted or not.
+        return super().main(*args, **options, windows_expand_args=False)
+
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows has the local code page
             sys.stdout.reconfigure(encoding="utf-8")
         try:
-            return super().invoke(ctx)
-        except SparringError as error:
-            lines = map(printable, str(error).split("\n"))
-            click.echo("Error: " + "\n".join(lines), err=True)
+            result = super().invoke(ctx)
+            sys.stdout.flush()
+            return result
+        except (BrokenPipeError, click.exceptions.Exit, click.Abort):
+            raise  # click ends quietly on these
+        except (SparringError, OSError, MemoryError, RuntimeError) as cause:
+            error = explained(cause, "This command")
+            click.echo("Error: " + "\n".join(map(printable, str(error).split("\n"))), err=True)
+            try:
+                sys.stdout.flush()
+            except OSError:  # a full disk would fail again when Python flushes at exit
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             ctx.exit(error.exit_status)
         except KeyboardInterrupt as stop:
             ctx.exit(getattr(stop, "exit_status", 130))

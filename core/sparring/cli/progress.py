@@ -8,7 +8,7 @@ from typing import Any
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
 
-from sparring.cli.terminal import printable
+from sparring.cli.terminal import data_lines, printable
 from sparring.interfaces.observer import Observer
 from sparring.interfaces.strategy import Stage
 from sparring.runs.run import Run, plugin_flags
@@ -38,16 +38,9 @@ class ProgressDisplay(Observer):
         self._spoke_at = time.monotonic()
 
     def run_started(self, run: Run) -> None:
-        summary = run.summary
-        data = summary["data"]
-        splits = ", ".join(f"{count:,} {split}" for split, count in data["splits"].items())
-        part = f". The generator's group, {data['group']}, has" if data["group"] else ":"
-        self._say(f"Read {data['texts']:,} texts{part} {splits}. Running on {summary['device']}.")
-        for fate in ("dropped", "cut", "divided"):
-            for reason, count in data[fate].items():
-                self._say(f"  {count:,} {fate}: {reason}")
-        for note in data["notes"]:
-            self._say(f"  {note}")
+        for line in data_lines(run.summary["data"]):
+            self._say(line)
+        self._say(f"Running on {run.summary['device']}.")
         self._bars.start()
 
     def stage_started(self, stage: Stage) -> None:

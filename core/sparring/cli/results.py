@@ -36,15 +36,15 @@ def print_results(run: Run) -> None:
         sent = f" was sent {sum(calls.values()):,} texts ({purposes})." if calls else ":"
         click.echo(printable(f"The critic {name}{sent} {critic.get('note', '')}".strip()))
 
-    names = list(stages)
+    names, figures = list(stages), run.table()
     for start in range(0, len(names), STAGES_IN_A_TABLE):
         shown = {name: stages[name] for name in names[start : start + STAGES_IN_A_TABLE]}
         table = Table("", box=box.SIMPLE_HEAD)
         for name in shown:
             table.add_column(name, justify="right")
-        for metric in dict.fromkeys(key for each in shown.values() for key in each["metrics"]):
-            if not metric.startswith("test/"):
-                values = (each["metrics"].get(metric) for each in shown.values())
+        for metric, row in figures.items():
+            if not metric.startswith(("test/", "train_")) and row.keys() & shown.keys():
+                values = map(row.get, shown)
                 table.add_row(
                     printable(metric), *("-" if v is None else f"{v:.3f}" for v in values)
                 )
@@ -53,6 +53,12 @@ def print_results(run: Run) -> None:
             table.add_row(key, *(f"{each[key]:,.0f}" for each in shown.values()))
         Console(markup=False, emoji=False, highlight=False).print(table)
 
+    if sizes := {
+        e["set_size"] for e in stages.values() if e.get("set_size", e["texts"]) < e["texts"]
+    }:
+        click.echo(
+            f"So that stages compare, variety is measured in sets of {min(sizes):,} texts.\n"
+        )
     for sentence in summary.get("verdict", []):
         click.echo(printable(sentence))
     if (page := run.path / "report.html").exists():

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import hashlib
 import json
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+
+import regex
 
 from sparring.data.examples import Example, Examples
 from sparring.errors import UsageError
@@ -15,6 +18,8 @@ from sparring.errors import UsageError
 SPLITS = ("train", "valid", "test")
 MOST_HELD_OUT = 5000
 """The default split holds out a tenth, but no more texts than measuring needs."""
+_MARKS = regex.compile(r"[\p{P}\p{Cf}\s]+")
+_ASCII_MARKS = bytes(code for code in range(128) if _MARKS.match(chr(code)))
 
 
 @dataclass(frozen=True)
@@ -63,15 +68,16 @@ class Corpus:
     ) -> Corpus:
         """Split `examples`. `valid` and `test` are each a share to draw, or the texts themselves.
 
-        Copies of a text stay together. A copy of a given held-out text is dropped and counted.
+        Texts that differ only in case, spacing or punctuation are copies, and stay together. A
+        copy of a given held-out text is dropped and counted.
         """
         counts = Counter(dropped or {})
-        taken: set[str] = set()
+        taken: set[bytes] = set()
 
         def untaken(candidates: Sequence[Example], split: str) -> Examples:
             kept = Examples(candidates)
             if taken:
-                kept = kept.where(" ".join(each.text.split()) not in taken for each in kept)
+                kept = kept.where(_essence(each.text) not in taken for each in kept)
             counts[f"{split} text that is also held out"] += len(candidates) - len(kept)
             return kept
 
@@ -80,7 +86,7 @@ class Corpus:
         for split, request in (("test", test), ("valid", valid)):
             if isinstance(request, Sequence):
                 held_out[split] = untaken(request, split)
-                taken.update(" ".join(each.text.split()) for each in request)
+                taken.update(_essence(each.text) for each in request)
             else:
                 shares[split] = request
         splits = _draw(untaken(examples, "train"), shares, seed) | held_out
@@ -93,6 +99,13 @@ class Corpus:
         return cls(splits["train"], splits["valid"], splits["test"], dict(+counts))
 
 
+def _essence(text: str) -> bytes:
+    """A digest of a text without its case, spacing and punctuation, unless that is all of it."""
+    plain = text if text.isascii() else _MARKS.sub("", unicodedata.normalize("NFKC", text))
+    letters = plain.casefold().encode(errors="replace").translate(None, _ASCII_MARKS)
+    return hashlib.sha256(letters or text.encode(errors="replace")).digest()[:12]
+
+
 def _draw(examples: Examples, shares: Mapping[str, float | None], seed: int) -> dict[str, Examples]:
     """Rank distinct texts by a seeded hash and deal them out, so that file order has no say."""
     ranks = [
@@ -101,7 +114,10 @@ def _draw(examples: Examples, shares: Mapping[str, float | None], seed: int) -> 
         ).digest()
         for each in examples
     ]
-    distinct = sorted(set(ranks))
+    essences, lowest = [_essence(each.text) for each in examples], dict[bytes, bytes]()
+    for essence, rank in zip(essences, ranks, strict=True):
+        lowest[essence] = min(rank, lowest.get(essence, rank))
+    ranks, distinct = [lowest[each] for each in essences], sorted(lowest.values())
     owner: dict[bytes, str] = {}
     for split, share in shares.items():
         wanted = min(len(distinct) / 10, MOST_HELD_OUT) if share is None else len(distinct) * share

@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
 from typing import Any, TypeVar
+
+import torch
 
 from sparring.data.corpus import Corpus
 from sparring.data.examples import Example
@@ -57,19 +61,22 @@ class Dataset:
         return self.derived(("encoded", split), lambda: self._encode(split))
 
     def rewritten(self, split: str) -> Samples:
-        """A split as a generator with this tokenizer could write it: no unknown words either.
+        """A split as a generator with this tokenizer could write it, for discriminators.
 
-        Generated texts are compared with these, or spacing, length and rare words would give
-        them away.
+        Spacing, length and unknown words would give real texts away. Those with an unknown word
+        are left out or, if most have one, get a rare known word in its place.
         """
 
         def rewrite() -> Samples:
-            samples, tokenizer = self.encoded(split), self.tokenizer
-            tokens = samples.tokens(tokenizer)
-            if bool((tokens.ids < tokenizer.outputs).all()):
-                return samples
-            known = ([i for i in row if i < tokenizer.outputs] for row in tokens.each_row())
-            return Samples(**samples.details(), tokens=Tokens.of(tokenizer, known))
+            samples, outputs = self.encoded(split), self.tokenizer.outputs
+            tokens = samples.tokens(self.tokenizer)
+            unknown = tokens.ids >= outputs
+            clean = (~unknown.any(1)).nonzero()[:, 0].numpy()
+            if 2 * len(clean) >= len(samples):
+                return samples if len(clean) == len(samples) else samples.take(clean)
+            rare = outputs - 1 - torch.arange(int(unknown.sum())) % max(outputs // 5, 1)
+            ids = tokens.ids.masked_scatter(unknown, rare)
+            return Samples(**samples.details(), tokens=replace(tokens, ids=ids))
 
         return self.derived(("rewritten", split), rewrite)
 
@@ -82,15 +89,19 @@ class Dataset:
 
         def rows() -> Iterator[Sequence[int]]:
             for text, *rest in self.passages(split):
-                ids = tokenizer.encode(text[:enough])
+                read = text[:enough]
+                ids = tokenizer.encode(read)
                 if len(text) > enough and (fate == "divide" or len(ids) < limit + 8):
-                    ids = tokenizer.encode(text)
-                starts = [0]
+                    ids = tokenizer.encode(read := text)
+                parts = [ids]
                 if len(ids) > limit:
                     self.too_long[split] += 1
-                    starts = {"cut": [0], "drop": [], "divide": [*range(0, len(ids), limit)]}[fate]
-                sources.extend([Example._make(["", *rest])] * len(starts))
-                yield from (ids[start : start + limit + 1] for start in starts)
+                    if fate in ("cut", "divide"):
+                        parts = list(islice(self._pieces(read, ids), 1 if fate == "cut" else None))
+                    elif fate == "drop":
+                        parts = []
+                sources.extend([Example._make(["", *rest])] * len(parts))
+                yield from parts
 
         tokens = Tokens.of(tokenizer, rows())
         if not sources and split != "test":
@@ -99,3 +110,17 @@ class Dataset:
                 "Raise tokenizer.max_length, or set tokenizer.too_long=cut."
             )
         return Samples(**Samples.of(sources).details(), tokens=tokens)
+
+    def _pieces(self, text: str, ids: list[int]) -> Iterator[list[int]]:
+        """As many whole sentences at a time as fit. One that is too long alone has no end."""
+        tokenizer, limit, kept = self.tokenizer, self.tokenizer.max_length, ""
+        for sentence in tokenizer.genome(text):
+            if kept and len(tokenizer.encode((kept + sentence).strip())) > limit:
+                yield from _in_rows(tokenizer.encode(kept.strip()), limit)
+                kept = ""
+            kept += sentence
+        yield from _in_rows(tokenizer.encode(kept.strip()) or ids, limit)
+
+
+def _in_rows(ids: list[int], limit: int) -> Iterator[list[int]]:
+    return (ids[start : start + limit + 1] for start in range(0, len(ids), limit))

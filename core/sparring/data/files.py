@@ -1,12 +1,23 @@
 """Finding, comparing and writing files."""
 
+import atexit
 import hashlib
 import os
+import re
 import secrets
+import shutil
+import sys
+import tempfile
+import time
+from contextlib import nullcontext, suppress
+from functools import cache
 from itertools import count
 from pathlib import Path
+from typing import BinaryIO
 
 from sparring.errors import UsageError
+
+_LITTER = re.compile(r"\.DS_Store|\._.*|Thumbs\.db|desktop\.ini")
 
 
 def data_folder() -> Path:
@@ -14,14 +25,47 @@ def data_folder() -> Path:
     return Path(os.environ.get("SPARRING_DATA") or "data").expanduser().resolve()
 
 
-def digest(path: Path) -> str:
-    """The sha256 of a file, or one of all the files in a folder."""
+def digest(path: Path, litter: bool = False) -> str:
+    """The sha256 of a file, or one of a folder's files. What Finder and Explorer leave counts
+    only with `litter`."""
     if path.is_dir():
-        files = sorted(each for each in path.rglob("*") if each.is_file())
+        files = sorted(
+            p for p in path.rglob("*") if p.is_file() and (litter or not _LITTER.fullmatch(p.name))
+        )
         listing = [(each.relative_to(path).as_posix(), digest(each)) for each in files]
         return hashlib.sha256(repr(listing).encode()).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def located(path: Path, folder: Path) -> Path:
+    """A recipe's path in full. A pipe, or - for standard input, becomes a temporary file."""
+    if str(path) == "-":
+        return _saved(sys.stdin.buffer, "standard-input")
+    path = folder / path.expanduser()
+    return _saved(path, path.name) if path.is_fifo() else path.resolve()
+
+
+@cache
+def _saved(pipe: Path | BinaryIO, name: str) -> Path:
+    folder = tempfile.mkdtemp(prefix="sparring-pipe-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    with (
+        pipe.open("rb") if isinstance(pipe, Path) else nullcontext(pipe) as source,
+        Path(folder, name).open("wb") as copy,
+    ):
+        shutil.copyfileobj(source, copy)
+    return Path(folder, name).resolve()
+
+
+def rename(source: Path, target: Path) -> Path:
+    """Windows refuses while another process, such as a reader or a scanner, has either open."""
+    for wait in (0.01, 0.1, 0.5, 2.0):
+        try:
+            return source.replace(target)
+        except PermissionError:
+            time.sleep(wait)
+    return source.replace(target)
 
 
 def write_durably(path: Path, content: bytes) -> None:
@@ -36,7 +80,7 @@ def write_file(path: Path, text: str) -> None:
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
     try:
         write_durably(draft, text.encode(errors="replace"))
-        draft.replace(path)
+        rename(draft, path)
     except (FileNotFoundError, PermissionError, IsADirectoryError, NotADirectoryError) as error:
         raise UsageError(f"Cannot write {path}: {error.strerror}.") from error
     finally:
@@ -45,5 +89,9 @@ def write_file(path: Path, text: str) -> None:
 
 
 def unused_folder(name: str) -> Path:
-    """The first of runs/NAME-1, runs/NAME-2 and so on that does not exist."""
-    return next(path for n in count(1) if not (path := Path("runs", f"{name}-{n}")).exists())
+    """Make the first of runs/NAME-1, runs/NAME-2 and so on that no other run has made."""
+    for number in count(1):
+        with suppress(FileExistsError):
+            (path := Path("runs", f"{name}-{number}")).mkdir(parents=True)
+            break
+    return path

@@ -92,6 +92,20 @@ class Samples:
         full = ({"text": t, "group": g, "prompt": p, "columns": c or None} for t, g, p, c in rows)
         return [{key: value for key, value in each.items() if value is not None} for each in full]
 
+    def whole_sentences(self) -> Samples:
+        """These texts, with any that the length limit stopped ending at its last full sentence."""
+        tokens = self._tokens
+        if tokens is None or tokens.tokenizer.too_long == "truncate" or bool(tokens.ended.all()):
+            return self
+        texts = list(self.texts)
+        for row in (~tokens.ended).nonzero()[:, 0].tolist():
+            # A word after the text shows whether its last sentence was over.
+            *whole, _ = tokens.tokenizer.genome(texts[row] + " A")
+            given = tokens.tokenizer.decode(tokens.ids[row, : tokens.given[row]].tolist())
+            if len(shorter := "".join(whole).strip()) > len(given):
+                texts[row] = shorter
+        return self if texts == self.texts else Samples(texts, **self.details())
+
     def in_group(self, group: str | None) -> Samples:
         """These texts, with `group` for each that has none."""
         if group is None:

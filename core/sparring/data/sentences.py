@@ -12,11 +12,11 @@ def with_space(sentence: str) -> str:
     return sentence if wide else sentence + " "
 
 
-def split_sentences(text: str) -> tuple[str, ...]:
+def split_sentences(text: str, language: str = "en") -> tuple[str, ...]:
     """A text's sentences, each with the space that follows it, the last too in case it is moved."""
     text = text.strip().encode(errors="replace").decode()  # sentencex refuses lone surrogates
     sentences: list[str] = []
-    for piece in sentencex.segment("en", text):
+    for piece in sentencex.segment(language, text):
         if piece.isspace() and sentences:
             sentences[-1] += piece
         else:

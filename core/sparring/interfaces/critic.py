@@ -42,6 +42,10 @@ class Critic(Model, ABC):
         """[texts] the log-odds that each text is real. Asked only if it `discriminates`."""
         raise NotImplementedError
 
+    def remarks(self, samples: Samples) -> list[str | None]:
+        """For each text, anything to tell with its score, such as that it was only partly read."""
+        return [None] * len(samples)
+
     def describe(self) -> dict[str, Any]:
         """What the run's summary should say of the fitted critic. A `note` is also printed."""
         return {}

@@ -16,6 +16,10 @@ Share = Annotated[float, Field(ge=0, lt=1)]
 """The type of an option that is a share of the texts."""
 
 
+Language = Annotated[str, Field(pattern=r"^[a-z]{2,3}(-[a-zA-Z]+)?$")]
+"""The type of an option that is a language's code."""
+
+
 class SplitOptions(Options):
     """How a corpus is divided."""
 
@@ -25,6 +29,8 @@ class SplitOptions(Options):
     """The share of texts for validation. By default a tenth, at most 5,000."""
     test: Share | None = None
     """The share of texts for the test figures. By default a tenth, at most 5,000."""
+    language: Language = "en"
+    """The texts' language, such as `de`, which decides where sentences end."""
 
 
 class DataSource(Component, ABC):
@@ -38,6 +44,7 @@ class DataSource(Component, ABC):
         """Rows that `read` left out, by reason. The run reports them."""
         self.notes: list[str] = []
         """Anything else that the user should know about how the data was read."""
+        self.language: str = getattr(self.options, "language", "en")
 
     @abstractmethod
     def read(self) -> Sequence[Example]:

@@ -56,9 +56,9 @@ class Fitness(Component, ABC):
         """The merit of `count` texts, from their scores by critic."""
 
     @classmethod
-    def uses(cls, options: Any, critic: str) -> bool:
-        """Whether this critic has a say. If not, it is only measured."""
-        return cls.needs_critics
+    def direction(cls, options: Any, critic: str) -> int:
+        """1 if it pursues this critic's better scores, -1 if its worse, and 0 if it has no say."""
+        return int(cls.needs_critics)
 
     @classmethod
     def varies(cls, options: Any) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, Protocol, Self, runtime_checkable
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, runtime_checkable
 
 from sparring.interfaces.model import Model
 
@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 
 class Generator(Model, ABC):
     """Writes texts."""
+
+    text_learning_rate: ClassVar[float] = 5e-3
+    """The rate that suits it when it learns real texts. A pretrained model's is far lower."""
 
     @classmethod
     def fixed_tokenizer(cls, options: Any) -> dict[str, Any] | None:

@@ -58,6 +58,11 @@ class Metric(Component, ABC):
     uses_held_out: ClassVar[bool] = False
     """Whether it reads `Evidence.split`. If so, it is also measured as `test/...` at the end."""
 
+    of_generator: ClassVar[bool] = False
+    """Whether it measures the generator and not the samples. A search then has no such figure."""
+    depends_on_count: ClassVar[bool] = False
+    """Whether it changes with the number of samples. It is then averaged over sets of one size."""
+
     @abstractmethod
     def measure(self, evidence: Evidence) -> Mapping[str, float]:
         """Figures by name. Leave out any that is undefined for this evidence."""

@@ -47,6 +47,8 @@ class Stage:
     """Save and stop after this step, as Ctrl-C would."""
     follows_search: bool = False
     """Whether `population` comes from the stage just before, so the generator is as it was."""
+    population_calls: int = 0
+    """The critic calls that went into `population`, over all the searches that handed it on."""
     critic_calls: int | None = None
     """The recipe's limit for the stage. `judge.budget` may be lower."""
     strategy: Strategy | None = None
@@ -89,6 +91,21 @@ class Strategy(Component, ABC):
     def check(cls, options: Any, mix: Mix) -> None:
         for ability in cls.needs:
             mix.require("generators", ability)
+
+    @classmethod
+    def settle(cls, options: Any, mix: Mix) -> Any:
+        """The options, with any default that depends on the mix filled in."""
+        return options
+
+    @classmethod
+    def population_size(cls, options: Any) -> int | None:
+        """How many texts a search means to end with, if that is known."""
+        return None
+
+    @classmethod
+    def calls_for_a_step(cls, options: Any, batch_size: int, data: Dataset) -> int:
+        """A low estimate of the critic calls in a step, so that a smaller budget is refused."""
+        return 1
 
     def setup(self) -> None:
         """Create optimisers and counters. On resuming, the `saved` ones are then overwritten."""

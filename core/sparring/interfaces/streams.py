@@ -2,9 +2,10 @@
 
 import hashlib
 import json
+import os
 import random
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 
 import numpy as np
@@ -56,9 +57,22 @@ def seeded_globals(stream: Stream, device: torch.device) -> Iterator[None]:
     for generator in generators:
         generator.manual_seed(stream.fork("global torch").seed)
     try:
-        yield
+        with _repeatable_kernels() if device.type == "cuda" else nullcontext():
+            yield
     finally:
         random.setstate(python_state)
         np.random.set_state(numpy_state)
         for generator, state in zip(generators, torch_states, strict=True):
             generator.set_state(state)
+
+
+@contextmanager
+def _repeatable_kernels() -> Iterator[None]:
+    """Some GPU kernels add in any order unless told. A warning names one that cannot comply."""
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+    before = torch.get_deterministic_debug_mode()
+    torch.set_deterministic_debug_mode(before or "warn")
+    try:
+        yield
+    finally:
+        torch.set_deterministic_debug_mode(before)

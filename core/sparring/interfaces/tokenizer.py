@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
+from sparring.data.sentences import split_sentences
 from sparring.interfaces.component import Component
 
 
@@ -24,8 +25,10 @@ class Tokenizer(Component, ABC):
     """The id that ends a text, or None if all texts have `max_length` tokens."""
     max_length: int
     """The most tokens in a text, not counting the end token."""
-    too_long: Literal["cut", "drop", "divide"] = "cut"
+    too_long: Literal["cut", "truncate", "drop", "divide"] = "cut"
     """What happens to a longer real text."""
+    language = "en"
+    """That of its corpus, for `split_sentences`. The engine sets it."""
 
     @property
     def filler(self) -> int:
@@ -54,6 +57,18 @@ class Tokenizer(Component, ABC):
     @abstractmethod
     def spell(self, ids: Iterable[int]) -> list[str]:
         """The tokens of those ids that stand for text."""
+
+    def genome(self, text: str) -> tuple[str, ...]:
+        """A text as its sentences, in the corpus's language."""
+        return split_sentences(text, self.language)
+
+    def describe(self) -> list[str]:
+        """Anything that the user should know about the vocabulary that it learned."""
+        return []
+
+    def opening(self, prompt: str) -> tuple[list[str], list[int]]:
+        """A prompt's tokens and ids, as they would be with more text after them."""
+        return self.split(prompt), self.encode(prompt)
 
     def decode(self, ids: Iterable[int]) -> str:
         return self.join(self.spell(ids))

@@ -11,6 +11,7 @@ from .graders import FeatureGrader as FeatureGrader
 from .graders import Grader as Grader
 from .graders import GraderOptions as GraderOptions
 from .graders import kappa as kappa
+from .graders import on_steps as on_steps
 from .input_file import InputFile as InputFile
 from .neural import ExactLikelihood as ExactLikelihood
 from .neural import NeuralGenerator as NeuralGenerator
@@ -40,6 +41,9 @@ from .vectors import token_vectors as token_vectors
 from .vocabulary import VocabularyOptions as VocabularyOptions
 from .vocabulary import VocabularyTokenizer as VocabularyTokenizer
 from .words import GLUE as GLUE
+from .words import loose_name as loose_name
+from .words import show_layout as show_layout
 from .words import split_words as split_words
 from .words import terms as terms
+from .words import with_layout as with_layout
 from .wrapper import GeneratorWrapper as GeneratorWrapper

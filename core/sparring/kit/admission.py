@@ -9,12 +9,13 @@ import numpy as np
 from pydantic import Field, PositiveInt
 
 from sparring.data.dataset import Dataset
-from sparring.data.sentences import join_sentences, split_sentences
+from sparring.data.sentences import join_sentences
 from sparring.errors import UsageError
 from sparring.interfaces.operator import Genome
 from sparring.interfaces.options import Options
 from sparring.interfaces.strategy import Stage
 from sparring.interfaces.streams import Stream
+from sparring.interfaces.tokenizer import Tokenizer
 from sparring.kit.ancestry import NO_DETAILS, Details, details_of
 from sparring.kit.originals import real_texts
 
@@ -40,7 +41,7 @@ class AdmissionOptions(Options):
 def real_genomes(data: Dataset) -> list[Genome]:
     """The training texts, as their sentences."""
     return data.derived(
-        "genomes", lambda: [split_sentences(each.text) for each in data.corpus.train]
+        "genomes", lambda: [data.tokenizer.genome(each.text) for each in data.corpus.train]
     )
 
 
@@ -97,7 +98,9 @@ class Admission:
     def _draw(self, wanted: int, rng: Stream) -> tuple[list[Genome], list[Details]]:
         if self.options.source == "generator":
             samples = self.generator.sample(wanted, rng)
-            return list(map(split_sentences, samples.texts)), details_of(samples)
+            return list(
+                map(self.data.tokenizer.genome, samples.whole_sentences().texts)
+            ), details_of(samples)
         real, choose = real_genomes(self.data), rng.python.choice
         drawn = [tuple(choose(choose(real)) for _ in choose(real)) for _ in range(wanted)]
         return [
@@ -106,9 +109,9 @@ class Admission:
 
     def _halves(self, first: str, second: str) -> Genome:
         """A lone real sentence would be a copy, so two give half each."""
-        tokenizer = self.data.tokenizer
+        tokenizer: Tokenizer = self.data.tokenizer
         head, tail = tokenizer.split(first.strip()), tokenizer.split(second.strip())
-        return split_sentences(tokenizer.join(head[: len(head) // 2] + tail[len(tail) // 2 :]))
+        return tokenizer.genome(tokenizer.join(head[: len(head) // 2] + tail[len(tail) // 2 :]))
 
     def _spares(self, rng: Stream) -> Iterator[str]:
         for batch in count():
@@ -116,7 +119,7 @@ class Admission:
                 yield rng.python.choice(rng.python.choice(real_genomes(self.data)))
             else:
                 texts = self.generator.base.sample(64, rng.fork("spares", batch)).texts
-                yield from (split_sentences(text)[0] for text in texts)
+                yield from (self.data.tokenizer.genome(text)[0] for text in texts)
 
     def _limit(self, length: int | str | None) -> int | None:
         if not isinstance(length, str):

@@ -99,6 +99,11 @@ class NeuralDiscriminator(Discriminator):
     def logits(self, samples: Samples) -> Tensor:
         return self._forward(samples.tokens(self.tokenizer), training=False)
 
+    def remarks(self, samples: Samples) -> list[str | None]:
+        limit = self.tokenizer.max_length
+        cut = (len(self.tokenizer.encode(text)) > limit for text in samples.texts)
+        return [f"it read only the first {limit} tokens" if each else None for each in cut]
+
     def learn(self, real: Samples, generated: Samples, rng: Stream) -> float:
         both = [each.tokens(self.tokenizer).to(self.device) for each in (real, generated)]
         tokens, options = Tokens.join(both), self.options

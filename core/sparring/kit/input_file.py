@@ -2,6 +2,7 @@
 
 import glob
 import hashlib
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,6 +12,9 @@ from pydantic import Field
 from sparring.data.files import data_folder, digest
 from sparring.errors import UsageError
 from sparring.interfaces.options import Options
+
+SECONDS_OF_SILENCE = 60
+_WEB_PAGE = re.compile(rb"(?i)(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?<(!doctype html|html|head)")
 
 
 class InputFile(Options):
@@ -93,8 +97,15 @@ class InputFile(Options):
             raise UsageError(self.absence())
         import pooch
 
+        def download(url: str, draft: str, manager: Any) -> None:
+            pooch.HTTPDownloader(timeout=SECONDS_OF_SILENCE)(url, draft, manager)
+            with Path(draft).open("rb") as file:
+                page = _WEB_PAGE.match(file.read(1000))
+            if page and not self.sha256 and path.suffix not in (".html", ".htm"):
+                raise ValueError("the server sent a web page, such as an error or a log-in form.")
+
         try:
-            pooch.retrieve(url, self.sha256, fname=path.name, path=path.parent)
+            pooch.retrieve(url, self.sha256, path.name, path.parent, downloader=download)
         except (OSError, ValueError) as error:  # pooch reports a wrong checksum as a ValueError
             raise UsageError(
                 f"Could not download {url}: {error}\nGet the file and put it at {path}."

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from sparring.data.samples import Samples
-from sparring.data.sentences import join_sentences, split_sentences
+from sparring.data.sentences import join_sentences
 from sparring.errors import RunError, UsageError
 from sparring.interfaces.fitness import Merit
 from sparring.interfaces.mix import Mix
@@ -52,10 +52,14 @@ class Search(Strategy):
             if least > most:
                 raise UsageError("has a min_length above its max_length.")
 
+    @classmethod
+    def population_size(cls, options: Any) -> int:
+        return int(options.population)
+
     def setup(self) -> None:
         self.admission = Admission(self.options, self.stage)
         self.members: list[Individual] = []
-        self.born = 0
+        self.born = self.inherited_calls = 0
 
     @property
     def population(self) -> Samples | None:
@@ -68,14 +72,24 @@ class Search(Strategy):
 
     def finish(self) -> Mapping[str, Any]:
         self.stage.record("ancestry", (e.record() for e in ancestry.with_ancestors(self.members)))
-        return {}
+        return {"population_calls": self.population_calls}
+
+    @property
+    def population_calls(self) -> int:
+        """Every critic call that went into the members, those of earlier searches included."""
+        return self.inherited_calls + self.judge.calls
 
     def state_dict(self) -> dict[str, Any]:
-        return super().state_dict() | {"born": self.born, "members": ancestry.pack(self.members)}
+        return super().state_dict() | {
+            "born": self.born,
+            "inherited_calls": self.inherited_calls,
+            "members": ancestry.pack(self.members),
+        }
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         super().load_state_dict(state)
         self.born, self.members = state["born"], ancestry.unpack(state["members"])
+        self.inherited_calls = state.get("inherited_calls", 0)
 
     def new_member(
         self,
@@ -100,10 +114,13 @@ class Search(Strategy):
         """The texts of the stage before, if that was a search."""
         if not (self.stage.population and self.stage.follows_search):
             return []
+        self.inherited_calls = self.stage.population_calls
         texts = self.stage.population.take(
             range(len(self.stage.population))[: self.options.population]
         )
-        genomes = self.admission.admit(list(map(split_sentences, texts.texts)), rng)
+        genomes = self.admission.admit(
+            list(map(self.stage.data.tokenizer.genome, texts.texts)), rng
+        )
         pairs = zip(genomes, details_of(texts), strict=True)
         return [self.new_member(g, ["earlier search"], (), details) for g, details in pairs if g]
 
@@ -111,7 +128,7 @@ class Search(Strategy):
         self, texts: Sequence[str], parents: Sequence[Individual], made_by: str, rng: Stream
     ) -> list[Individual]:
         """Texts made from one parent each, less any that cannot be brought within the limits."""
-        genomes = self.admission.admit(list(map(split_sentences, texts)), rng)
+        genomes = self.admission.admit(list(map(self.stage.data.tokenizer.genome, texts)), rng)
         pairs = zip(genomes, parents, strict=True)
         return [self.new_member(genome, [made_by], [parent]) for genome, parent in pairs if genome]
 
@@ -145,12 +162,12 @@ class Search(Strategy):
         values = values[np.isfinite(values)]
         return {"fitness": values.mean(), "best_fitness": values.max()} if len(values) else {}
 
-    def against_best_of_n(self, rng: Stream) -> dict[str, float]:
-        """Score as many new texts as the search did, and see whose are at the top.
+    def against_best_of_n(self, rng: Stream) -> dict[str, Any]:
+        """Score as many new texts as went into the members, and see whose are at the top.
 
         If the search did no better than sampling, `wins` would be about half of `places`.
         """
-        size, calls = len(self.members), self.judge.calls
+        size, calls = len(self.members), self.population_calls
         seen: set[int] = set()
         theirs, idle = np.empty(0), 0
         for turn in (rng.fork(number) for number in range(calls)):
@@ -166,7 +183,8 @@ class Search(Strategy):
                 break
         distinct = _samples({each.text: each for each in self.members}.values())
         ours = self.judge.aside(distinct, rng).value  # clones of one text win one place
-        if not (np.isfinite(ours).any() and np.isfinite(theirs).any()):
+        ours, theirs = ours[np.isfinite(ours)], theirs[np.isfinite(theirs)]
+        if not len(ours):
             return {}
         size = min(size, len(ours) + len(theirs))
         bar = np.sort(np.concatenate([ours, theirs]))[-size]
@@ -176,8 +194,8 @@ class Search(Strategy):
         )
         return {
             "critic_calls": len(seen),
-            "fitness": float(theirs[np.isfinite(theirs)].mean()),
-            "best_fitness": float(theirs.max()),
+            "fitness": float(theirs.mean()) if len(theirs) else None,
+            "best_fitness": float(theirs.max()) if len(theirs) else None,
             "search_best_fitness": float(ours.max()),
             "places": size,
             "wins": above[0] + (size - sum(above)) * level[0] / sum(level),

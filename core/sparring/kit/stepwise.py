@@ -50,7 +50,10 @@ class StepwiseGenerator(Generator):
 
     def prompted(self, prompts: Sequence[str]) -> Samples:
         """Prompts as the beginnings that `complete` takes. Each must leave room for more."""
-        rows, limit = [self.tokenizer.encode(each) for each in prompts], self.tokenizer.max_length
+        rows, limit = (
+            [self.tokenizer.opening(each)[1] for each in prompts],
+            self.tokenizer.max_length,
+        )
         if (longest := max(map(len, rows), default=0)) >= limit:
             raise UsageError(
                 f"The prompt has {longest} tokens, and this generator's texts have at most "
@@ -63,13 +66,13 @@ class StepwiseGenerator(Generator):
     ) -> Samples:
         tokenizer = self.tokenizer
         starts = self.prompted([prompt]).take(np.zeros(count, dtype=np.int64))
-        given = tokenizer.encode(prompt)
+        opening, given = tokenizer.opening(prompt)
         keep = np.full(count, len(given))
         samples = self.complete(starts, range(count), keep, rng, temperature=temperature)
         if not given:
             return samples
         # The prompt's own words are put back, since decoding would lose the unknown ones.
-        tokens, opening = samples.tokens(tokenizer), tokenizer.split(prompt)
+        tokens = samples.tokens(tokenizer)
         texts = [tokenizer.join(opening + tokenizer.spell(r[len(given) :])) for r in tokens.rows()]
         return Samples(texts, tokens=tokens, context=samples.context)
 

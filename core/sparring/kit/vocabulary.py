@@ -19,8 +19,9 @@ class VocabularyOptions(Options):
     """How many of the commonest tokens to keep, besides the start, end and unknown tokens."""
     max_length: PositiveInt = 64
     """The most tokens in a text."""
-    too_long: Literal["cut", "drop", "divide"] = "cut"
-    """What happens to a longer real text. `divide` makes it several. The run counts them."""
+    too_long: Literal["cut", "truncate", "drop", "divide"] = "cut"
+    """What happens to a longer real text: `cut` keeps the whole sentences that fit, `truncate`
+    exactly `max_length` tokens, and `divide` makes it several. The run counts them."""
     lowercase: bool = False
     """Whether to put all text in lower case."""
 
@@ -29,7 +30,7 @@ class VocabularyTokenizer(Tokenizer):
     """Numbers the commonest tokens of the training texts. A subclass gives `split` and `join`."""
 
     Options: ClassVar[Any] = VocabularyOptions
-    saved = ("vocabulary",)
+    saved: ClassVar[tuple[str, ...]] = ("vocabulary",)
     end = 0
 
     def __init__(self, options: Any = None) -> None:

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
+from sparring.data.files import located
 from sparring.errors import UsageError, suggest
 from sparring.interfaces.hooks import KINDS
 from sparring.interfaces.options import Choice, CriticNames, FolderOrName, Options, Part
@@ -118,7 +119,7 @@ class Binder:
         except ValidationError as error:
             raise UsageError("\n".join(_explain(error, node, entries, key))) from None
         paths = {
-            name: (item.origin.folder / path.expanduser()).resolve()
+            name: located(path, item.origin.folder)
             for name, item in entries.items()
             if isinstance(path := getattr(options, name), Path)
         }

@@ -44,6 +44,12 @@ class StagePlan:
     settings: StagePlacement
     fitness: Choice
 
+    def too_few_calls(self, needed: str) -> UsageError:
+        return UsageError(
+            f"{self.strategy.where}: one step takes {needed} critic calls, so `critic_calls: "
+            f"{self.settings.critic_calls}` allows none. Raise it, or make a step smaller."
+        )
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -86,6 +92,18 @@ class Recipe:
 
     def missing_files(self) -> list[InputFile]:
         return [file for file in self.files() if not file.present()]
+
+    @property
+    def models(self) -> dict[str, ModelSpec]:
+        """The generator and the critics, by their names in a checkpoint."""
+        return {"generator": self.generator} | {f"critic-{n}": c for n, c in self.critics.items()}
+
+    @property
+    def set_size(self) -> int:
+        """The number of texts in which every stage's variety is measured."""
+        evaluation = self.settings.evaluation
+        sizes = (s.strategy.component.population_size(s.strategy.options) for s in self.stages)
+        return evaluation.set_size or min([evaluation.samples, *filter(None, sizes)])
 
     @property
     def baseline(self) -> str | None:
@@ -192,6 +210,9 @@ def _plan(name: str, strategy: Choice, mix: Mix) -> StagePlan:
         )
     for choice in (mix.fitness, strategy, *find(strategy.options, Choice)):
         mix.check(choice)
+    settled = strategy.component.settle(strategy.options, mix)
+    given = strategy.options.model_fields_set  # a default that is filled in is still a default
+    strategy = replace(strategy, options=settled.model_construct(given, **dict(settled)))
     return StagePlan(name, strategy, settings, mix.fitness)
 
 

@@ -50,7 +50,7 @@ class StagePlacement(Options):
     freeze: Annotated[list[str], CriticNames()] = []
     """Discriminators that do not learn during this stage."""
     after: str | None = None
-    """The stage that this one follows, or `start`. By default, the one written above it."""
+    """Where it goes in the one line of stages: straight after that stage, or at the `start`."""
 
     @classmethod
     def outdated_by(cls, key: str, values: Mapping[str, Any]) -> list[str]:
@@ -62,6 +62,9 @@ class EvaluationOptions(Options):
 
     samples: PositiveInt = 1000
     """How many fresh texts are drawn and measured."""
+    set_size: Annotated[int, Field(ge=2)] | None = None
+    """Figures that change with the number of texts, such as self-BLEU, are averaged over sets of
+    this many, so that all stages compare. By default, the fewest that any stage is measured on."""
     temperatures: list[PositiveFloat] | None = None
     """Also measure each stage's generator at these, for its quality against diversity curve. By
     default 0.6 to 1.1, and only for the stage that adversarial training starts from."""
@@ -76,7 +79,7 @@ class Settings(Options):
     """`cpu`, `cuda`, `cuda:N`, or `auto` for a GPU if there is one."""
     data: Annotated[Choice, Part("data")]
     """The real texts."""
-    tokenizer: Annotated[Choice, Part("tokenizers")] = default_choice("word")
+    tokenizer: Annotated[Choice, Part("tokenizers")] = default_choice("auto")
     """How text becomes ids."""
     generator: Annotated[Choice, Part("generators")]
     """What writes."""

@@ -72,7 +72,15 @@ def _ordered(node: Node, key: Key) -> dict[str, Node]:
         if target not in stages and target != "start":
             advice = suggest(target, [*stages, "start"])
             raise mistake(after, (*key, name, "after"), f"there is no stage {target!r}. {advice}")
-        followers.setdefault(target if target in stages else None, []).append(name)
+        if (place := target if target in stages else None) in followers:
+            raise mistake(
+                after,
+                (*key, name, "after"),
+                f"{followers[place][0]!r} follows {target!r} already. Stages run in one line, each "
+                f"from the last one's weights: write `after: {followers[place][0]}`. To try both "
+                "from the same weights, make two runs with --from, or a sweep.",
+            )
+        followers[place] = [name]
     order, pending = [], [*followers.get(None, []), *fixed]
     while pending:
         order.append(pending[0])

@@ -14,7 +14,7 @@ from typing import Any
 
 import torch
 
-from sparring.data.files import write_durably
+from sparring.data.files import rename, write_durably
 from sparring.errors import RunError
 from sparring.runs import state
 from sparring.runs.migration import FORMAT, upgraded
@@ -104,9 +104,9 @@ class Checkpoints:
                     files[f"{part}.{suffix}"] = hashlib.sha256(content).hexdigest()
             manifest = {"format": FORMAT, **record, "files": files}
             write_durably(draft / MANIFEST, json.dumps(manifest).encode())
-            draft.rename(target)
+            rename(draft, target)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
         for older in self.all()[:-1]:
             if older.step is not None:
-                shutil.rmtree(older.path.rename(draft))
+                shutil.rmtree(rename(older.path, draft))

@@ -13,7 +13,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from sparring.data.files import write_file
-from sparring.errors import RunError, UsageError
+from sparring.errors import RunError, UsageError, explaining
 from sparring.runs.checkpoints import Checkpoints
 from sparring.runs.migration import FORMAT
 
@@ -54,12 +54,16 @@ class RunFolder:
         self.require_unused()
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            # Exclusive creation settles a race between two runs for one folder.
-            with self.recipe.open("x", encoding="utf-8") as file:
-                file.write(recipe)
+            self.recipe.touch(exist_ok=False)  # this settles a race between two runs for one folder
         except OSError as error:
             raise UsageError(f"Cannot create the run folder {self.path}: {error}") from error
-        self.write_summary(summary)
+        try:
+            with explaining("Starting the run"):
+                write_file(self.recipe, recipe)
+                self.write_summary(summary)
+        except BaseException:
+            self.recipe.unlink()  # half a folder could be neither run into nor resumed
+            raise
 
     @contextmanager
     def writing(self) -> Iterator[None]:

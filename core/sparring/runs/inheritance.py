@@ -24,6 +24,8 @@ def lineage(recipe: Recipe, checksums: Mapping[str, str], last: str) -> dict[str
 
     def model(spec: ModelSpec, role: str) -> dict[str, Any]:
         chosen = {"data": checksums[role], "tokenizer": as_data(spec.tokenizer)}
+        if (language := getattr(spec.data.options, "language", "en")) != "en":
+            chosen["language"] = language
         keys = as_data(spec.choice).items()
         return {key: value for key, value in keys if key not in NO_EFFECT} | chosen
 

@@ -10,6 +10,8 @@ def upgraded(part: str, saved: Any, written_in: int) -> Any:
     if written_in > 1 or saved is None:
         return saved
     if part == "generator":
+        if saved["tokenizer"]["choice"].get("too_long") == "cut":  # it meant what `truncate` does
+            saved["tokenizer"]["choice"]["too_long"] = "truncate"
         count = saved.pop("sentences")
         return saved | {"wrappers": [{"use": "sentences", "count": count}] if count else []}
     if part == "population":

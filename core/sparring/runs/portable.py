@@ -21,7 +21,11 @@ def blueprint(
     """All that `rebuild` needs. The model's own state goes beside it, as `model`."""
     return {
         "choice": as_data(replace(choice, placement=None, wrappers=())),
-        "tokenizer": {"choice": as_data(tokenizer_choice), "state": tokenizer.state_dict()},
+        "tokenizer": {
+            "choice": as_data(tokenizer_choice),
+            "state": tokenizer.state_dict(),
+            "language": tokenizer.language,
+        },
         "wrappers": as_data(wrappers),
     }
 
@@ -31,6 +35,7 @@ def rebuild(kind: str, part: Mapping[str, Any], registry: Registry, device: torc
 
     tokenizer = choose("tokenizers", "tokenizer", part["tokenizer"]["choice"], (), registry).build()
     tokenizer.load_state_dict(part["tokenizer"]["state"])
+    tokenizer.language = part["tokenizer"].get("language", "en")
     with seeded_globals(Stream("open"), device):
         model = choose(kind, "checkpoint", part["choice"], (), registry).build(tokenizer, device)
         for each in part.get("wrappers", ()):

@@ -27,6 +27,7 @@ from sparring.runs.portable import rebuild
 from sparring.scoring.judge import StageJudge, records_of
 from sparring.scoring.scorer import Scorer
 
+TEXTS_AT_ONCE = 20_000
 GREEDY = 1e-6
 """The temperature that stands for 0, at which the likeliest token is always taken."""
 
@@ -71,14 +72,51 @@ class Run:
         seed: int | None = None,
     ) -> list[str]:
         """New texts from the generator as `stage` left it. With no `seed`, each call differs."""
+        return list(self.stream(n, prompt=prompt, temperature=temperature, stage=stage, seed=seed))
+
+    def stream(
+        self,
+        n: int,
+        *,
+        prompt: str = "",
+        temperature: float = 1.0,
+        stage: str | None = None,
+        seed: int | None = None,
+    ) -> Iterator[str]:
+        """As `sample`, a text at a time, for more than would fit in memory."""
         if n < 0 or not 0 <= temperature < math.inf:
             raise UsageError("The temperature and the count must be numbers, and not below 0.")
-        generator = self.generator(stage)
-        rng = Stream(secrets.randbits(64) if seed is None else seed, "sample")
-        with seeded_globals(rng, self.device):
-            return generator.sample(
-                n, rng, temperature=max(temperature, GREEDY), prompt=prompt
-            ).texts
+        generator, temperature = self.generator(stage), max(temperature, GREEDY)
+        first = Stream(secrets.randbits(64) if seed is None else seed, "sample")
+        for start in range(0, n, TEXTS_AT_ONCE):
+            rng, count = first.fork(start) if start else first, min(n - start, TEXTS_AT_ONCE)
+            with seeded_globals(rng, self.device):
+                samples = generator.sample(count, rng, temperature=temperature, prompt=prompt)
+            yield from samples.whole_sentences().texts
+
+    def table(self) -> dict[str, dict[str, float]]:
+        """Each figure by stage, less those that would not compare with the later stages' beside
+        them: scores from a critic that has learned since, and another fitness."""
+        recipe, stages = self.recipe_data(), self.summary["stages"]
+        rows: dict[str, dict[str, float]] = {
+            key: {} for each in stages.values() for key in each["metrics"]
+        }
+        outdated: set[str] = set()
+        fitnesses = []
+        for name, result in reversed(stages.items()):
+            fitnesses.append(recipe["stages"][name]["fitness"] or recipe["fitness"])
+            for key, value in result["metrics"].items():
+                if key not in outdated and (key != "fitness" or fitnesses[-1] == fitnesses[0]):
+                    rows[key] = {name: value} | rows[key]
+            # Format 1 did not record which had learned: any discriminator may have.
+            unsure = [
+                key.partition("/")[2] for key in result["metrics"] if key.startswith("accuracy/")
+            ]
+            for critic in result.get("learned", unsure if result["critic_calls"] else []):
+                outdated |= {f"score/{critic}"} | (
+                    set() if recipe["critics"][critic]["held_out"] else {"fitness"}
+                )
+        return {key: row for key, row in rows.items() if row}
 
     def best(self, n: int = 10, *, stage: str | None = None) -> list[dict[str, Any]]:
         """The winners of a search, best first, with their scores. By default, the last search."""
@@ -102,7 +140,7 @@ class Run:
         groups: Sequence[str | None] | None = None,
         stage: str | None = None,
     ) -> list[dict[str, Any]]:
-        """`text`, `scores` by critic and `fitness` for each text, as `stage` left the critics."""
+        """Each text with its `scores`, `fitness` and any `remarks`, by the critics of `stage`."""
         checkpoint = self._checkpoint(stage)
         if not self._recipe.value["critics"].value:
             raise UsageError(f"{self.path} has no critics to score with.")
@@ -111,7 +149,15 @@ class Run:
         with self._naming_missing_plugins():
             judge = StageJudge(self._scorers(checkpoint), self._fitness(checkpoint))
         with seeded_globals(Stream("score"), self.device):
-            return records_of(texts, judge.scorecard(texts, Stream("score")))
+            records = records_of(texts, judge.scorecard(texts, Stream("score")))
+        for name, scorer in judge.scorers.items():
+            remarks = (
+                scorer.critic.remarks(texts.in_group(scorer.group)) if scorer.real_scale else []
+            )
+            for record, remark in zip(records, remarks, strict=False):
+                if remark:
+                    record.setdefault("remarks", {})[name] = remark
+        return records
 
     def generator(self, stage: str | None = None) -> Generator:
         """The generator as `stage` left it. By default, the latest that was saved."""

@@ -32,7 +32,7 @@ class BudgetSpent(RunError):
 
 def steers(name: str, options: ScorerOptions, fitness: type[Fitness], settings: Any) -> bool:
     """Whether a critic has a say, by its weight or by a limit."""
-    has_say = fitness.uses(settings, name) or (options.limited and fitness.needs_critics)
+    has_say = fitness.direction(settings, name) != 0 or (options.limited and fitness.needs_critics)
     return has_say and not options.held_out
 
 
@@ -58,14 +58,14 @@ class StageJudge:
             if steers(name, each.options, type(fitness), fitness.options)
         }
         """What the strategy has had of each critic that steers."""
-        self._rounds = {
+        self.rounds = {
             name: each.critic.schedule.rounds
             for name, each in scorers.items()
             if isinstance(each.critic, Discriminator)
             and each.critic.schedule.rounds
             and name not in frozen
         }
-        self.learns = bool(self._rounds.keys() & self._caches.keys())
+        self.learns = bool(self.rounds.keys() & self._caches.keys())
         self.discriminators = [name for name, each in scorers.items() if each.critic.discriminates]
         self._allowances = allowances or {}
         self._capped = {n: each for n, each in self._allowances.items() if each.steers}
@@ -100,7 +100,7 @@ class StageJudge:
             if keys is None:
                 answers[name] = self.scorers[name].ask(samples, "strategy")
             else:
-                frozen_in = "" if name in self._rounds else self._stage
+                frozen_in = "" if name in self.rounds else self._stage
                 answers[name] = found = self._ask(name, samples, keys, "strategy", frozen_in)
                 pairs = zip(keys, found.tolist(), strict=True)
                 cache.update(pair for pair in pairs if pair[1] != NO_ANSWER)
@@ -159,10 +159,21 @@ class StageJudge:
     def train(self, real: RealTexts, write: Writer, rng: Stream) -> dict[str, float]:
         """Give each discriminator that is not frozen its rounds, and return their losses."""
         losses = {}
-        for name, rounds in self._rounds.items():
+        for name, rounds in self.rounds.items():
             losses[f"loss/{name}"] = self.scorers[name].train(rounds, real, write, rng.fork(name))
             self._caches.get(name, ScoreCache()).clear()
         return losses
+
+    def scored(self) -> dict[bytes, float]:
+        """The keys of the texts that the strategy has had scored, as far as they are remembered."""
+        return {key: 0.0 for cache in self._caches.values() for key in cache}
+
+    def goals(self) -> dict[str, int]:
+        """For each critic, 1 if a higher score is the better one here, and -1 if a lower is."""
+        fitness, goals = self.fitness, {}
+        for name, each in self.scorers.items():
+            goals[name] = (fitness.direction(fitness.options, name) or 1) * each.sign
+        return goals
 
     def state_dict(self) -> dict[str, Any]:
         caches = {name: cache.state_dict() for name, cache in self._caches.items()}

@@ -38,6 +38,7 @@ class Scorer:
         self.name, self.critic, self.options = name, critic, options
         self.group = group
         """The group of the texts that come with none."""
+        self.sign = -1 if options.lower_is_better else 1
         self.learns = isinstance(critic, Discriminator)
         self.real_scale: tuple[float, float] | None = None
         """The mean and spread of its scores on real texts. None until it is fitted."""
@@ -73,7 +74,9 @@ class Scorer:
         loss, texts = math.nan, real(self.name).rewritten("train")
         for turn in (rng.fork(number) for number in range(rounds)):
             generated = write(min(self.critic.schedule.round_size, len(texts)), turn.fork("forge"))
-            loss = self.critic.learn(texts.draw(len(generated), turn.numpy), generated, turn)
+            loss = self.critic.learn(
+                texts.draw(len(generated), turn.numpy), generated.in_group(self.group), turn
+            )
         return loss
 
     def ask(self, samples: Samples, purpose: str, frozen_in: str = "") -> NDArray[np.float64]:
@@ -104,7 +107,7 @@ class Scorer:
     def scores(self, answers: NDArray[np.float64]) -> Scores:
         """What `ask` returned, as a fitness sees it."""
         assert self.real_scale is not None
-        (mean, spread), sign = self.real_scale, -1 if self.options.lower_is_better else 1
+        (mean, spread), sign = self.real_scale, self.sign
         logits = np.where(answers == NO_ANSWER, np.nan, answers) * sign
         values = self._values(answers) * sign
         return Scores(

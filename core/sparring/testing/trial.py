@@ -20,6 +20,7 @@ from sparring.recipes.recipe import Recipe
 from sparring.recipes.registry import Registry
 from sparring.runs import state
 from sparring.runs.run import Run
+from sparring.training.loading import Corpora, Loader
 from sparring.training.models import Models
 
 _PARTS = (
@@ -110,14 +111,14 @@ class Trial:
 
     def models(self) -> Models:
         """The recipe's models, fitted and untrained."""
-        models = Models(self.recipe())
+        models = Models(Loader(Corpora(self.recipe())))
         models.fit_generator()
         models.fit_critics(lambda task: None)
         return models
 
     def reloaded(self, models: Models) -> Models:
         """A second copy that has only what a checkpoint holds."""
-        parts, copy = models.state_dict(), Models(self.recipe())
+        parts, copy = models.state_dict(), Models(Loader(Corpora(self.recipe())))
         copy.load(lambda name, device: state.decode(*state.encode(parts[name], device), device))
         return copy
 

@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any
 
 from sparring.data.samples import Samples
-from sparring.errors import explained
+from sparring.errors import explained, explaining
 from sparring.interfaces.component import restored, state_of
 from sparring.interfaces.observer import Observer
 from sparring.interfaces.strategy import Stage, Strategy
@@ -56,7 +56,7 @@ class Engine:
     def execute(self, inherited: Mapping[str, Checkpoint]) -> None:
         """Carry on from the latest checkpoint. `inherited` stages are taken from another run."""
         journal, doing = self.journal, "Starting the run"
-        with self.folder.writing(), self.signals.caught():
+        with explaining(doing), self.folder.writing(), self.signals.caught():
             try:
                 with ExitStack() as stack:
                     journal.begin()
@@ -82,7 +82,8 @@ class Engine:
                 journal.update(status="finished")
                 shutil.rmtree(self.folder.calls, ignore_errors=True)
             except KeyboardInterrupt:
-                journal.update(status="interrupted")
+                with suppress(OSError):
+                    journal.update(status="interrupted")
                 raise
             except Exception as error:
                 told = explained(error, doing)
@@ -101,13 +102,19 @@ class Engine:
             return None
         latest = checkpoints[-1]
         self.models.load(latest.read)
-        self.population = _population(latest)
+        self._restore_texts(latest)
         if latest.has("watchers"):
             restored(self.watchers, latest.read("watchers", self.models.device))
         self.finished = latest.manifest["stages"]
         self.folder.rewind(latest.manifest["logs"])
         self.journal.update(stages=self.finished)
         return latest
+
+    def _restore_texts(self, checkpoint: Checkpoint) -> None:
+        saved = checkpoint.read("population")
+        self.population = None if saved is None else Samples(**saved)
+        if checkpoint.has("rewarded"):
+            self.evaluator.rewarded.load_state_dict(checkpoint.read("rewarded"))
 
     def _train(self, index: int, plan: StagePlan, checkpoint: Checkpoint | None) -> None:
         if plan.strategy.component.uses_critics:
@@ -149,6 +156,8 @@ class Engine:
                 if received:
                     break
         if not stage.step and stage.steps != 0 and not strategy.done:
+            if judge.budget == stage.critic_calls:
+                raise plan.too_few_calls(f"more than {judge.budget:,}")
             stage.warn(
                 "budget", f"No step was taken: one needs more than {judge.budget:,} critic calls."
             )
@@ -157,6 +166,7 @@ class Engine:
             "seconds": round(time.monotonic() - clock, 3),
             "critic_calls": judge.calls,
             "unscorable": judge.unscorable,
+            "learned": list(judge.rounds) if stage.step and strategy.uses_critics else [],
         }
         with seeded_globals(stage.rng.fork("finish"), device):
             outcome = cost | dict(strategy.finish() or {})
@@ -170,6 +180,7 @@ class Engine:
             batches = math.ceil(len(models.data.base.encoded("train")) / settings.batch_size)
             limits.append(settings.epochs * batches)
         spent = [each["critic_calls"] for each in self.finished.values()]
+        last: dict[str, Any] = next(reversed(self.finished.values()), {})
         self.judge = StageJudge(
             models.scorers,
             plan.fitness.build(),
@@ -192,7 +203,8 @@ class Engine:
             batch_size=settings.batch_size,
             steps=min(limits, default=None),
             critic_calls=settings.critic_calls,
-            follows_search=any(each["searched"] for each in list(self.finished.values())[-1:]),
+            population_calls=last.get("population_calls", last.get("critic_calls", 0)),
+            follows_search=last.get("searched", False),
             interrupt=self.signals.simulate,
             record=lambda log, rows: journal.record(log, plan.name, rows),
         )
@@ -232,7 +244,7 @@ class Engine:
         """Take a stage's outcome from another run, and measure it as this recipe would have."""
         consulted = any(each.strategy.component.uses_critics for each in self.recipe.stages[:index])
         self.models.load(source.read, critics=consulted)
-        self.population = _population(source)
+        self._restore_texts(source)
         self.journal.copy_logs(source)
         theirs, stage = source.manifest["stages"][plan.name], self._stage(plan)
         if plan.strategy.component.uses_critics and source.has("fitness"):
@@ -261,7 +273,7 @@ class Engine:
         self.journal.record(SAMPLES, plan.name, records)
         result = {"strategy": plan.strategy.name, **outcome, **measured}
         stages = self.finished | {plan.name: result}
-        descent = lineage(self.recipe, self.models.loader.checksums(), plan.name)
+        descent = lineage(self.recipe, self.models.loader.corpora.checksums(), plan.name)
         self._save(index, plan.name, None, {"stages": stages, "lineage": descent}, {})
         self.finished = stages
         self.journal.update(stages=stages)
@@ -283,12 +295,8 @@ class Engine:
         parts |= self.models.state_dict() | {
             "population": {"texts": kept.texts, **kept.details()} if kept else None,
             "fitness": self.judge.fitness.state_dict(),
+            "rewarded": self.evaluator.rewarded.state_dict(),
             "watchers": state_of(self.watchers),
         }
         record |= {"seed": self.recipe.settings.seed, "logs": self.folder.log_sizes()}
         self.folder.checkpoints.write(index, stage, step, record, parts, self.models.device)
-
-
-def _population(checkpoint: Checkpoint) -> Samples | None:
-    saved = checkpoint.read("population")
-    return None if saved is None else Samples(**saved)

@@ -15,10 +15,11 @@ from sparring.interfaces.judge import Scorecard
 from sparring.interfaces.metric import Estimate, Evidence, Metric
 from sparring.interfaces.streams import Stream, seeded_globals
 from sparring.recipes.recipe import Recipe
+from sparring.scoring.cache import ScoreCache, keys_of
 from sparring.scoring.judge import StageJudge, records_of
 from sparring.training.models import Models
 
-MEASURED = ("searched", "texts", "metrics", "errors", "temperatures")
+MEASURED = ("searched", "texts", "set_size", "metrics", "errors", "temperatures", "unseen", "goals")
 """The keys of a stage's summary that come from measuring it."""
 USUAL_TEMPERATURES = [0.6, 0.7, 0.8, 0.9, 1.0, 1.1]
 
@@ -29,7 +30,9 @@ class Evaluator:
     def __init__(self, recipe: Recipe, models: Models) -> None:
         self.models = models
         self.options = recipe.settings.evaluation
-        self.baseline = recipe.baseline
+        self.baseline, self.set_size = recipe.baseline, recipe.set_size
+        self.rewarded = ScoreCache()
+        """The texts that strategies have had scored. A generator may have learned them by heart."""
         self.metrics: Sequence[Metric] = [choice.build() for choice in recipe.metrics]
 
     def glance(
@@ -38,7 +41,7 @@ class Evaluator:
         """Figures during a stage. These never touch the test texts."""
         with seeded_globals(rng, self.models.device):
             evidence = self._evidence(population, 1.0, rng)
-            figures = self._measure(evidence, test=False)
+            figures = self._measure(evidence, test=False, searched=population is not None)
             if judge is not None:
                 figures |= self._opinions(
                     judge.scorecard(evidence.samples, rng), judge, rng, last=False
@@ -52,14 +55,20 @@ class Evaluator:
         with seeded_globals(rng, self.models.device):
             evidence = self._evidence(population, 1.0, rng)
             card = judge.scorecard(evidence.samples, rng, last=True)
-            measured = self._measure(evidence, test=True)
+            measured = self._measure(evidence, test=True, searched=population is not None)
             figures = measured | self._opinions(card, judge, rng, last=True)
             result: dict[str, Any] = {
                 "searched": population is not None,
                 "texts": len(evidence.samples),
+                "set_size": self.set_size,
+                "goals": judge.goals(),
                 "metrics": _plain(figures),
                 "errors": _errors(figures),
             }
+            self.rewarded.update(judge.scored())
+            self.rewarded.trim()
+            if population is None:
+                result["unseen"] = self._of_unseen_texts(evidence.samples, card)
             temperatures = self.options.temperatures
             if temperatures is None or population is not None:
                 temperatures = USUAL_TEMPERATURES if stage == self.baseline else []
@@ -76,32 +85,29 @@ class Evaluator:
 
     def _evidence(self, population: Samples | None, temperature: float, rng: Stream) -> Evidence:
         generator = self.models.generator
-        samples = population or generator.sample_for_measuring(
-            self.options.samples, rng.fork("samples"), temperature=temperature
+        samples = (
+            population
+            or generator.sample_for_measuring(
+                self.options.samples, rng.fork("samples"), temperature=temperature
+            ).whole_sentences()
         )
         return Evidence(samples, generator, self.models.data, "valid", temperature, rng)
 
-    def _measure(self, evidence: Evidence, *, test: bool) -> dict[str, float]:
-        figures: dict[str, float] = {}
-        for metric in self.metrics:
-            splits = {"valid": ""}
-            if test and metric.uses_held_out and len(evidence.data.encoded("test")):
-                splits["test"] = "test/"
-            for split, prefix in splits.items():
-                rng = evidence.rng.fork(type(metric).__name__)
-                found = metric.measure(replace(evidence, split=split, rng=rng))
-                if not isinstance(found, Mapping):
-                    raise RunError(
-                        f"The metric {type(metric).__name__} must return a mapping from names to "
-                        "numbers."
-                    )
-                if not prefix and (taken := found.keys() & {*figures, "fitness", "stage", "step"}):
-                    raise RunError(
-                        f"The metric {type(metric).__name__} gives {min(taken)!r}, a name that "
-                        "is taken."
-                    )
-                figures |= {prefix + name: value for name, value in found.items()}
-        return {name: value for name, value in figures.items() if math.isfinite(value)}
+    def _measure(
+        self, evidence: Evidence, *, test: bool, searched: bool = False
+    ) -> dict[str, float]:
+        metrics = [each for each in self.metrics if not (searched and each.of_generator)]
+        return measured_by(metrics, evidence, self.set_size, test=test)
+
+    def _of_unseen_texts(self, samples: Samples, card: Scorecard) -> dict[str, Any]:
+        """Each critic's mean for the different texts that no strategy has had scored."""
+        rows, found = list(self.rewarded.missing(keys_of(samples)).values()), {}
+        for name, scores in card.scores.items():
+            values = scores.sign * scores.values[rows]
+            if len(values := values[np.isfinite(values)]) > 1:
+                mean = Estimate.mean_of(values)
+                found[name] = {"texts": len(values), "mean": float(mean), "error": mean.error}
+        return found
 
     def _opinions(
         self, card: Scorecard, judge: StageJudge, rng: Stream, *, last: bool
@@ -131,6 +137,46 @@ class Evaluator:
                     right = (logits > 0).mean() + (generated <= 0).mean()
                     figures[f"{figure}/{name}"] = float(right / 2)
         return figures
+
+
+def measured_by(
+    metrics: Sequence[Metric], evidence: Evidence, set_size: int, *, test: bool
+) -> dict[str, float]:
+    """Every metric's finite figures, and the share of texts that are `empty` if any is."""
+    empty = sum(not text.strip() for text in evidence.samples.texts)
+    figures: dict[str, float] = {"empty": empty / len(evidence.samples)} if empty else {}
+    for metric in metrics:
+        splits, culprit = {"valid": ""}, type(metric).__name__
+        if test and metric.uses_held_out and len(evidence.data.encoded("test")):
+            splits["test"] = "test/"
+        for split, prefix in splits.items():
+            own = replace(evidence, split=split, rng=evidence.rng.fork(culprit))
+            found = (
+                _by_sets(metric, own, set_size) if metric.depends_on_count else metric.measure(own)
+            )
+            if not isinstance(found, Mapping):
+                raise RunError(f"The metric {culprit} must return a mapping from names to numbers.")
+            if not prefix and (taken := found.keys() & {*figures, "fitness", "stage", "step"}):
+                raise RunError(f"The metric {culprit} gives {min(taken)!r}, a name that is taken.")
+            figures |= {prefix + name: value for name, value in found.items()}
+    return {name: value for name, value in figures.items() if math.isfinite(value)}
+
+
+def _by_sets(metric: Metric, evidence: Evidence, size: int) -> Mapping[str, float]:
+    """The mean over sets of `size` texts. Far fewer texts than that give no figure."""
+    count = len(evidence.samples)
+    if count <= size:
+        return metric.measure(evidence) if count >= 0.8 * size else {}
+    sets = evidence.rng.numpy.permutation(count)[: count // size * size].reshape(-1, size)
+    found = [
+        metric.measure(replace(evidence, samples=evidence.samples.take(rows))) for rows in sets
+    ]
+    means: dict[str, float] = {}
+    for name in dict.fromkeys(name for each in found for name in each):
+        values = [each[name] for each in found if name in each]
+        error = math.hypot(*(getattr(each, "error", math.inf) for each in values)) / len(values)
+        means[name] = Estimate(float(np.mean(values)), error)
+    return means
 
 
 def _plain(figures: Mapping[str, float]) -> dict[str, float]:

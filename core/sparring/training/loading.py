@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -14,19 +15,42 @@ from sparring.errors import UsageError, suggest
 from sparring.interfaces.options import Choice, as_data
 from sparring.interfaces.streams import Stream, seeded_globals
 from sparring.recipes.recipe import ModelSpec, Recipe
+from sparring.runs.checkpoints import Checkpoint
+
+
+class Corpora:
+    """A recipe's corpora, each read once."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        self.recipe = recipe
+        self._read: dict[str, tuple[Any, Corpus]] = {}
+
+    def __getitem__(self, data: Choice) -> tuple[Any, Corpus]:
+        if (key := _identity(data)) not in self._read:
+            with seeded_globals(Stream("data"), torch.device("cpu")):
+                source = data.build()
+                self._read[key] = (source, source.load())
+        return self._read[key]
+
+    def checksums(self) -> dict[str, str]:
+        """A digest of each model's corpus, to notice one that changes between runs."""
+        return {role: self[spec.data][1].checksum for role, spec in self.recipe.models.items()}
 
 
 class Loader:
     """The data of one run. Models with the same data and tokenizer share one `Dataset`."""
 
-    def __init__(self, recipe: Recipe) -> None:
-        self._corpora: dict[str, tuple[Any, Corpus]] = {}
+    def __init__(self, corpora: Corpora, saved: Mapping[str, Checkpoint] | None = None) -> None:
+        """A model that is `saved` keeps its tokenizer, which fitting again might not repeat."""
+        self.corpora, self._saved, recipe = corpora, saved or {}, corpora.recipe
         self._datasets: dict[str, Dataset] = {}
         spec = recipe.generator
-        self._whole = self._corpus(spec.data)[1]
+        self._whole = corpora[spec.data][1]
         self.group = _chosen_group(self._whole, spec.keys.group, spec.choice)
         """The group that the generator writes for, if there is one."""
-        self.plain = self.generator = self._dataset(spec.data, spec.tokenizer, self.group)
+        self.plain = self.generator = self._dataset(
+            "generator", spec.data, spec.tokenizer, self.group
+        )
         """The generator's texts, without its wrappers and with them."""
         self.wrappers: list[tuple[Choice, Dataset]] = []
         for choice in spec.choice.wrappers:
@@ -35,20 +59,23 @@ class Loader:
             self.wrappers.append((replace(choice, options=options), self.generator))
         self.tokenizers = {name: self._widened(each) for name, each in recipe.critics.items()}
         self.critics = {
-            name: self._dataset(each.data, self.tokenizers[name], None)
+            name: self._dataset(f"critic-{name}", each.data, self.tokenizers[name], None)
             for name, each in recipe.critics.items()
         }
+        for plan in recipe.stages:
+            kind, keys = plan.strategy.component, plan.settings
+            if keys.critic_calls and keys.critic_calls < (
+                needed := kind.calls_for_a_step(
+                    plan.strategy.options, keys.batch_size, self.generator
+                )
+            ):
+                raise plan.too_few_calls(f"at least {needed:,}")
 
     def as_generator_reads(self, critic: str) -> Dataset:
         """A critic's corpus through the generator's own tokenizer."""
         own = self.critics[critic]
         same = own.corpus is self._whole
         return self.plain if same else Dataset(own.source, own.corpus, self.plain.tokenizer)
-
-    def checksums(self) -> dict[str, str]:
-        """A digest of each model's corpus, to notice one that changes between runs."""
-        critics = {f"critic-{name}": data.corpus.checksum for name, data in self.critics.items()}
-        return {"generator": self._whole.checksum} | critics
 
     def describe(self) -> dict[str, Any]:
         """How many texts were read, and how many were dropped or cut, for the run's summary."""
@@ -67,23 +94,16 @@ class Loader:
             **{choice.name: as_data(choice.options) for choice, _ in self.wrappers},
             "splits": sizes if base is data else {s: len(data.corpus[s]) for s in SPLITS},
             "dropped": dict(whole.dropped) | (too_long if tokenizer.too_long == "drop" else {}),
-            "cut": too_long if tokenizer.too_long == "cut" else {},
+            "cut": too_long if tokenizer.too_long in ("cut", "truncate") else {},
             "divided": too_long if tokenizer.too_long == "divide" else {},
-            "notes": data.source.notes,
+            "notes": [*data.source.notes, *tokenizer.describe()],
             "vocabulary": tokenizer.outputs,
             "unknown_share": int((valid.ids >= tokenizer.outputs).sum())
             / max(int(valid.lengths.sum()), 1),
         }
 
-    def _corpus(self, data: Choice) -> tuple[Any, Corpus]:
-        if (key := _identity(data)) not in self._corpora:
-            with seeded_globals(Stream("data"), torch.device("cpu")):
-                source = data.build()
-                self._corpora[key] = (source, source.load())
-        return self._corpora[key]
-
-    def _dataset(self, data: Choice, tokenizer: Choice, group: str | None) -> Dataset:
-        source, corpus = self._corpus(data)
+    def _dataset(self, role: str, data: Choice, tokenizer: Choice, group: str | None) -> Dataset:
+        source, corpus = self.corpora[data]
         group = group if len(corpus.groups) > 1 else None
         if (key := _identity(data, tokenizer, group)) not in self._datasets:
             if group is not None:
@@ -93,8 +113,12 @@ class Loader:
                         f"The group {group!r} is too small: it has no validation text."
                     )
             built = tokenizer.build()
-            with seeded_globals(Stream("data"), torch.device("cpu")):
-                built.fit(example.text for example in corpus.train)
+            built.language = source.language
+            if role in self._saved:
+                built.load_state_dict(self._saved[role].read(role)["tokenizer"]["state"])
+            else:
+                with seeded_globals(Stream("data"), torch.device("cpu")):
+                    built.fit(example.text for example in corpus.train)
             self._datasets[key] = Dataset(source, corpus, built)
         return self._datasets[key]
 

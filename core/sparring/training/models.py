@@ -9,7 +9,6 @@ from sparring.data.dataset import Dataset
 from sparring.interfaces.devices import pick_device
 from sparring.interfaces.generator import Generator
 from sparring.interfaces.streams import Stream, seeded_globals
-from sparring.recipes.recipe import Recipe
 from sparring.runs.portable import blueprint
 from sparring.scoring.scorer import Scorer
 from sparring.training.loading import Loader
@@ -18,11 +17,11 @@ from sparring.training.loading import Loader
 class Models:
     """The models of one run."""
 
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, loader: Loader) -> None:
+        self.loader, recipe = loader, loader.corpora.recipe
         self.device = device = pick_device(recipe.settings.device)
         self._recipe = recipe
         self._rng = Stream(recipe.settings.seed, "models")
-        self.loader = loader = Loader(recipe)
         self.data = loader.generator
         """The generator's texts."""
         with seeded_globals(self._rng.fork("generator"), device):

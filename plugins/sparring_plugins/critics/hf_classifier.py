@@ -44,7 +44,8 @@ class HfClassifier(Transformer):
             )
         classes = self.model.network.config.id2label
         columns = {key.casefold(): i for i, each in classes.items() for key in (str(i), each)}
-        if label is None and len(classes) <= 2:
+        regresses = self.model.network.config.problem_type == "regression"
+        if label is None and len(classes) <= (1 if regresses else 2):
             label = str(len(classes) - 1)
         if label is None or label.casefold() not in columns:
             advice = sparring.suggest(label or "", classes.values())
@@ -53,9 +54,10 @@ class HfClassifier(Transformer):
 
     def score(self, samples: sparring.Samples) -> Tensor:
         logits = self.outputs(samples).double()
-        if logits.shape[1] == 1:
-            return logits[:, 0]
-        independent = self.model.network.config.problem_type == "multi_label_classification"
+        problem = self.model.network.config.problem_type
+        if logits.shape[1] == 1 or problem == "regression":
+            return logits[:, self.column]
+        independent = problem == "multi_label_classification"
         return (logits.sigmoid() if independent else logits.softmax(1))[:, self.column]
 
 

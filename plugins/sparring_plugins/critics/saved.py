@@ -44,6 +44,9 @@ class Saved(sparring.Critic):
     def logits(self, samples: sparring.Samples) -> Tensor:
         return self.inner.logits(samples)
 
+    def remarks(self, samples: sparring.Samples) -> list[str | None]:
+        return self.inner.remarks(samples)
+
     def describe(self) -> dict[str, Any]:
         return self.inner.describe()
 

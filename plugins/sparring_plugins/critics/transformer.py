@@ -23,7 +23,7 @@ class TransformerOptions(GraderOptions, sparring.DiscriminatorOptions):
     mean state of each layer, and a discriminator trains only a new head."""
     label: str | None = None
     """As it is: the class whose probability is the score, by name or number. By default the
-    second of two. A model with one output, such as a reward model, gives that output."""
+    second of two. A reward model or another regression gives that output itself."""
     pair: str | None = None
     """A prompt or query to put before every text."""
     pair_with_group: bool = False
@@ -65,7 +65,8 @@ class Transformer(sparring.Critic):
 
     def load(self, **changes: Any) -> None:
         self.model.load(**changes)
-        self.windows.fit(self.options.model, self.model.network.config, self.options.window)
+        self.windows.fit(self.options.model, self.model, self.options.window)
+        self._set_padding()
 
     def read(self, inputs: Inputs) -> Tensor:
         logits: Tensor = self.model.network(**inputs).logits
@@ -103,4 +104,9 @@ class Transformer(sparring.Critic):
         super().load_state_dict(state)
         self.model.load_state_dict(state["model"])
         self.windows.load_state_dict(state["windows"])
-        self.model.network.config.pad_token_id = state["windows"]["pad"]
+        self._set_padding()
+
+    def _set_padding(self) -> None:
+        """A decoder's head finds a text's last token by this."""
+        config = self.model.network.config
+        config.pad_token_id = config.get_text_config().pad_token_id = self.windows.settings["pad"]

@@ -1,6 +1,7 @@
 """The roles in which a transformers model learns: from labels, or real from generated."""
 
 from collections.abc import Mapping
+from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,13 @@ class FrozenGrader(Transformer, FeatureGrader):
         super().fit(data, rng)
 
     def read(self, inputs: Inputs) -> Tensor:
-        states = self.model.network(**inputs, output_hidden_states=True).hidden_states
+        network = self.model.network
+        encoder = (
+            network.get_encoder()
+            if getattr(network.config, "is_encoder_decoder", False)
+            else network
+        )
+        states = encoder(**inputs, output_hidden_states=True).hidden_states
         mask = inputs["attention_mask"][:, None].to(states[0])
         return torch.cat([(mask @ each)[:, 0] for each in states], 1) / mask.sum(2)
 
@@ -55,7 +62,7 @@ class TunedGrader(Transformer, Grader):
         options, (texts, targets) = self.options, train
         self.grades, classes = np.unique(targets.round(2), return_inverse=True)
         regresses = options.head == "regression"
-        self.load(num_labels=1 if regresses else len(self.grades))
+        self.load(num_labels=1 if regresses else len(self.grades), problem_type=None)
         wanted = torch.from_numpy(targets).float() if regresses else torch.from_numpy(classes)
         optimiser, size = self.adamw(), options.batch_size
         orders = [rng.numpy.permutation(len(texts)) for _ in range(options.epochs)]
@@ -87,7 +94,7 @@ class TunedGrader(Transformer, Grader):
 
 class Adversary(Transformer, sparring.Discriminator):
     def fit(self, data: sparring.Dataset, rng: sparring.Stream) -> None:
-        self.load(num_labels=1)
+        self.load(num_labels=1, problem_type=None)
         if not (self.model.new or self.options.finetune):
             raise sparring.UsageError(f"{self.options.model} needs `finetune: true` to learn.")
         self.optimiser = self.adamw()
@@ -98,8 +105,9 @@ class Adversary(Transformer, sparring.Discriminator):
     def learn(
         self, real: sparring.Samples, generated: sparring.Samples, rng: sparring.Stream
     ) -> float:
-        # Groups are left out: generated texts have none here, which would give them away.
-        texts = sparring.Samples(real.texts + generated.texts)
+        # A group may be a text's pair. Both sides get the same ones, or those would give them away.
+        groups = list(islice(cycle(generated.groups), len(real))) + generated.groups
+        texts = sparring.Samples(real.texts + generated.texts, groups)
         self.model.network.train(self.options.finetune)
         loss = learn_to_discriminate(
             lambda rows: self.logits(texts.take(rows)),

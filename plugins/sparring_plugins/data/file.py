@@ -1,11 +1,8 @@
 """A user's own file."""
 
 import math
-import re
-import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import islice
 from typing import Annotated, Any
@@ -13,11 +10,12 @@ from typing import Annotated, Any
 from pydantic import Field, PositiveInt
 
 import sparring
-from sparring_plugins.data import formats
-from sparring_plugins.data.source_file import SourceFile
+from sparring.kit import loose_name
+from sparring_plugins.data import formats, prose
+from sparring_plugins.data.cells import SPREADSHEET_ERROR, TOTAL, Labels, string
+from sparring_plugins.data.folders import ABOUT_THE_FOLDER, files_of
+from sparring_plugins.data.source_file import Row, SourceFile
 
-LONGEST_TEXT = 1_000_000
-"""In characters."""
 _SPLIT_NAMES = {
     "train": "train",
     "training": "train",
@@ -30,16 +28,20 @@ _SPLIT_NAMES = {
 
 
 class File(sparring.DataSource):
-    """Texts from files: plain lines, CSV, TSV or JSON, each also gzipped; .xlsx; or Parquet.
+    """Texts from files: plain text, CSV, TSV or JSON, each also compressed; .xlsx; or Parquet.
 
-    The path may be a pattern such as shards/*.json.gz, or a folder with a text in each file.
+    The path may be a pattern such as shards/*.json.gz, a folder or a zip file, or - for standard
+    input.
     """
 
     class Options(sparring.InputFile):
         text: str | Annotated[list[str], Field(min_length=1)] = "text"
-        """The column of texts. Of several names, the first that the file has."""
+        """The column of texts: a name, a path such as `review.body`, or a number from 1. Of
+        several, the first that the file has."""
         label: str | None = None
-        """A column of numbers, such as grades."""
+        """A column of numbers, shares such as 3/5 or 85%, or words such as true and false."""
+        labels: dict[str, float] = {}
+        """What other words in that column are worth."""
         group: str | None = None
         """A column that sorts texts into groups, such as the prompt that each answers."""
         only_group: str | None = None
@@ -53,12 +55,14 @@ class File(sparring.DataSource):
         split_seed: int = 0
         """Decides which texts are drawn. The recipe's `seed` does not."""
         format: formats.Format | None = None
-        """`lines`, `csv`, `tsv`, `jsonl`, `xlsx`, `parquet`, or `document` for a text per file. By
-        default the extension decides."""
+        """`lines`, `paragraphs`, `csv`, `tsv`, `jsonl`, `xlsx`, `parquet`, or `document` for a text
+        per file. By default the extension decides, or else the content."""
         rows: PositiveInt | None = None
         """Read no more rows than this from each of the training, validation and test paths."""
         encoding: str | None = None
         """Such as `utf-8` or `cp1251`. By default it is detected."""
+        language: sparring.Language = "en"
+        """The texts' language, such as `de`, which decides where sentences end."""
 
         @classmethod
         def outdated_by(cls, key: str, values: Mapping[str, Any]) -> list[str]:
@@ -83,7 +87,7 @@ class File(sparring.DataSource):
         return self._examples(self.options)
 
     def read_every_row(self) -> list[sparring.Example]:
-        """As `read`, with an empty text for a row that has none."""
+        """As `read`, with an empty text for each row that it would leave out."""
         return [example for example, _ in self._rows(self.options, None, keep_blanks=True)]
 
     def load(self) -> sparring.Corpus:
@@ -93,6 +97,13 @@ class File(sparring.DataSource):
         }
         for example, split in self._rows(options, options.split):
             splits[split].append(example)
+        few = splits["train"]
+        if len(few) < prose.FEWEST_TEXTS and not (options.label or options.split):
+            splits["train"] = sparring.Examples(prose.divided(few, options.language))
+            if len(splits["train"]) > len(few):
+                self.notes.append(
+                    f"Its {len(few)} long text(s) were divided into {len(splits['train']):,}."
+                )
 
         def held_out(split: str, request: float | sparring.InputFile | None) -> Any:
             if isinstance(request, sparring.InputFile):
@@ -118,10 +129,10 @@ class File(sparring.DataSource):
         return {}
 
     def _group(self, name: str | None, new: bool = True) -> str | None:
-        """A group typed in another case, width or spacing, or with a full stop, is the same one."""
+        """Every spelling of a group stands for the first."""
         if name is None:
             return None
-        key = " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
+        key = loose_name(name)
         return self._spellings.setdefault(key, name) if new else self._spellings.get(key, name)
 
     def _examples(self, file: sparring.InputFile) -> sparring.Examples:
@@ -131,41 +142,44 @@ class File(sparring.DataSource):
         self, file: sparring.InputFile, split: str | None, keep_blanks: bool = False
     ) -> Iterator[tuple[sparring.Example, str]]:
         options, kept, dropped = self.options, 0, Counter[str]()
-        for where, cells in islice(self._cells(file, split), options.rows):
-            text, group = _string(cells["text"], where), _string(cells.get("group"), where) or None
-            group = self._group(group)
-            label = _number(cells.get("label"), where)
-            part = _SPLIT_NAMES.get(_string(cells.get("split", "train"), where).lower())
-            if part is None:
-                raise sparring.UsageError(
-                    f"{where}: {cells['split']!r} is not train, valid or test."
-                )
-            if len(text) > LONGEST_TEXT:
+        labels = Labels(options.labels)
+        for where, cells in islice(self._cells(file, split, keep_blanks), options.rows):
+            text = string(cells.get("text"), where)
+            group = self._group(string(cells.get("group"), where) or None)
+            if len(text) > prose.LONGEST_TEXT:
                 raise sparring.UsageError(
                     f"{where}: this text has {len(text):,} characters, and one may have "
-                    f"{LONGEST_TEXT:,}. Divide it, such as into a paragraph on each line."
+                    f"{prose.LONGEST_TEXT:,}. Divide it, such as into a paragraph on each line."
                 )
-            if not text and not keep_blanks:
-                dropped["no text"] += 1
+            reason = label = None
+            if not text or SPREADSHEET_ERROR.fullmatch(text):
+                reason = "a spreadsheet's error, such as #N/A" if text else "no text"
             elif self._group(options.only_group, new=False) not in (None, group):
-                dropped[f"not in group {options.only_group}"] += 1
-            elif options.label is not None and label is None:
-                dropped["no usable label"] += 1
-            else:
-                kept += 1
-                yield sparring.Example(text, label, group), part
+                reason = f"not in group {options.only_group}"
+            elif options.label and (label := labels.read(cells.get("label"), where)) is None:
+                reason = "no usable label"
+            if reason:
+                dropped[reason] += 1
+                if keep_blanks:
+                    yield sparring.Example(""), "train"
+                continue
+            part = _SPLIT_NAMES.get(string(cells.get("split"), where).lower()) if split else "train"
+            if part is None:
+                raise sparring.UsageError(
+                    f"{where}: {cells.get('split')!r} is not train, valid or test."
+                )
+            kept += 1
+            yield sparring.Example(text, label, group), part
+        self.notes += labels.check()
         if not kept:
             reasons = ", ".join(f"{count} with {reason}" for reason, count in dropped.items())
-            advice = f" A label is a number: is {options.label!r} the right column?" * (
-                "no usable label" in dropped
-            )
             raise sparring.UsageError(
-                f"{file.path} is empty of usable texts. Rows: {reasons or 'none'}.{advice}"
+                f"{file.path} is empty of usable texts. Rows: {reasons or 'none'}."
             )
         self.dropped += dropped
 
     def _cells(
-        self, file: sparring.InputFile, split: str | None
+        self, file: sparring.InputFile, split: str | None, every_row: bool
     ) -> Iterator[tuple[str, dict[str, Any]]]:
         """Each row of every file that the path stands for, with where it is."""
         options = self.options
@@ -178,44 +192,43 @@ class File(sparring.DataSource):
         columns = {
             role: [n] if isinstance(n, str) else n for role, n in named.items() if n is not None
         }
-        source = SourceFile(file.fetch(), dict(columns), options.encoding, self.notes)
-        for match in file.matches():
-            inside = (
-                p
-                for p in match.rglob("*")
-                if p.is_file() and "/." not in f"/{p.relative_to(match).as_posix()}"
-            )
-            for path in sorted(inside) if match.is_dir() else [match]:
-                if kind := options.format or formats.format_of(path, in_folder=match.is_dir()):
-                    for line, cells in formats.rows(replace(source, path=path), kind):
-                        yield f"{path}, line {line}", cells
+        file.fetch()
+        for paths, in_folder in map(files_of, file.matches()):
+            for path in paths:
+                source = SourceFile(path, dict(columns), options.encoding, self.notes)
+                if in_folder and ABOUT_THE_FOLDER.fullmatch(path.name):
+                    self.dropped["a file about the folder, such as a README"] += 1
+                elif kind := options.format or formats.format_of(source, in_folder):
+                    place = source.from_path
+                    given = {
+                        role: place[names[0]]
+                        for role, names in columns.items()
+                        if names[0] in place
+                    }
+                    rows = formats.READERS[kind](source)
+                    if kind in ("csv", "tsv", "xlsx") and not every_row:
+                        rows = self._without_totals(source, rows)
+                    for line, cells in rows:
+                        if cells or every_row:
+                            yield f"{path}, line {line}", given | cells
                 else:
                     self.dropped["a file of another kind"] += 1
 
-
-def _string(cell: Any, where: str) -> str:
-    if isinstance(cell, dict | list | bytes):
-        raise sparring.UsageError(f"{where}: expected text, and found a list, an object or bytes.")
-    if isinstance(cell, float):  # a spreadsheet holds the group 1 as 1.0, and a blank as NaN
-        cell = int(cell) if cell.is_integer() else cell if cell == cell else None
-    # JSON can spell half of a surrogate pair, which nothing downstream could print or hash.
-    return (
-        ""
-        if cell is None
-        else str(cell).replace("\r\n", "\n").strip().encode(errors="replace").decode()
-    )
-
-
-def _number(cell: Any, where: str) -> float | None:
-    text = str(int(cell)) if isinstance(cell, bool) else _string(cell, where)
-    text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
-    if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
-        raise sparring.UsageError(
-            f"{where}: the label {text} could be {text.replace(',', '')} or "
-            f"{text.replace(',', '.')}. Write it as one of those."
-        )
-    try:
-        value = float(text.replace(",", "."))
-    except ValueError:
-        return None
-    return value if math.isfinite(value) else None
+    def _without_totals(self, source: SourceFile, rows: Iterable[Row]) -> Iterator[Row]:
+        """Leave out a table's last rows if they are called totals, or their label is the sum."""
+        held: list[Row] = []
+        total, count = 0.0, 0
+        for line, cells in (row for row in rows if row[1]):
+            try:
+                label = float(str(cells.get("label")).replace(",", "."))
+            except ValueError:
+                label = 0.0
+            adds_up = count > 2 and abs(total) > 0 and math.isclose(label, total)
+            if adds_up or TOTAL.fullmatch(str(cells["text"]).strip()):
+                held.append((line, cells))
+            else:
+                yield from (*held, (line, cells))
+                held, total, count = [], total + label, count + (label != 0)
+        for line, cells in held:
+            self.dropped["a row of totals"] += 1
+            source.note(f"has totals on line {line}, {cells['text']!r:.40}, which were left out.")

@@ -1,10 +1,12 @@
-"""Reads tables: CSV, TSV, Excel workbooks and Parquet."""
+"""Reads tables: CSV, TSV and Excel workbooks."""
 
 import csv
+import io
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
@@ -12,8 +14,11 @@ from sparring_plugins.data.source_file import Row, SourceFile
 
 _ROWS_ABOVE_HEADER = 20
 _WELL_QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
+_USUAL_NAME = re.compile(
+    r"(?i)0|([a-z]+[ _])?(text|body|sentence|review|content|comment|essay|label)"
+)
 _Candidate = tuple[int, Any, list[str]]
-"""A row that may be the header: its index, how it was read, and its cells."""
+"""A row that may be the header: its last line, how it was read, and its cells."""
 
 
 def delimited(file: SourceFile, delimiters: str) -> Iterator[Row]:
@@ -21,24 +26,66 @@ def delimited(file: SourceFile, delimiters: str) -> Iterator[Row]:
     lines = list(file.lines())
     if not any(line.strip() for line in lines):
         return
-    candidates = [
-        (index, delimiter, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []))
-        for index, line in enumerate(lines[:_ROWS_ABOVE_HEADER])
-        for delimiter in delimiters
-    ]
-    start, delimiter, header = _header(file, candidates)
-    found = file.require(header)
-    for number, cells in _records(file, lines[start + 1 :], start + 2, delimiter, len(header)):
-        if not "".join(cells).strip():
-            continue
-        if "".join(cells[len(header) :]).strip():
-            raise file.error(
-                f"{len(cells)} cells where the header has {len(header)}. Put a text that holds "
-                f"{delimiter!r} in double quotes.",
-                number,
+    candidates: list[_Candidate] = []
+    for index in range(min(len(lines), _ROWS_ABOVE_HEADER)):
+        for delimiter in delimiters:  # a quoted name may run over several lines
+            reader = csv.reader(
+                lines[index : index + 10], delimiter=delimiter, skipinitialspace=True
             )
-        cells += [""] * (len(header) - len(cells))
-        yield number, {role: cells[column] for role, column in found.items()}
+            cells = next(reader, [])
+            candidates.append((index + reader.line_num, delimiter, cells))
+    end, delimiter, header = _header(file, candidates)
+    end = 0 if file.by_place(header) else end
+    records = _records(file, lines[end:], end + 1, delimiter, len(header))
+
+    def checked() -> Iterator[tuple[int, Sequence[Any]]]:
+        for number, cells in records:
+            if "".join(cells[len(header) :]).strip():
+                raise file.error(
+                    f"{len(cells)} cells where the header has {len(header)}. Put a text that holds "
+                    f"{delimiter!r} in double quotes.",
+                    number,
+                )
+            yield number, cells
+
+    yield from _body(file, header, checked())
+
+
+def _body(
+    file: SourceFile, header: list[str], rows: Iterable[tuple[int, Sequence[Any]]]
+) -> Iterator[Row]:
+    """With columns given by number, `rows` begin with the first, which may be a header."""
+    found, rest = file.require(header), iter(rows)
+    leading = list(islice(rest, 50))
+    if file.by_place(header):
+        filled = [row for row in leading if any(_text(cell) for cell in row[1])]
+        if filled and _names_columns([cells for _, cells in filled], found["text"]):
+            file.note("begins with a header, which was left out.")
+            leading.remove(filled[0])
+    for number, row in chain(leading, rest):
+        cells = [*row, *[None] * len(header)]
+        if not any(map(_text, row)):
+            yield number, {}
+        elif file.by_place(header) or list(map(_text, row[: len(header)])) != list(
+            map(_text, header)
+        ):
+            # Joined files repeat their header.
+            yield number, {role: _unescaped(cells[column]) for role, column in found.items()}
+
+
+def _names_columns(rows: Sequence[Sequence[Any]], text: int) -> bool:
+    """Whether the first row has a usual name over the texts, or a word over a column of numbers."""
+    for place, column in enumerate(zip(*rows, strict=False)):
+        numbers = [bool(re.fullmatch(r"[-+]?[\d.,]+", _text(cell))) for cell in column]
+        if _text(column[0]) and len(rows) > 1 and not numbers[0] and all(numbers[1:]):
+            return True
+        if place == text and (_USUAL_NAME.fullmatch(_text(column[0])) or column[0] == str(place)):
+            return True
+    return False
+
+
+def _text(cell: Any) -> str:
+    return "" if cell is None else str(cell).strip()
 
 
 def workbook(file: SourceFile) -> Iterator[Row]:
@@ -47,7 +94,9 @@ def workbook(file: SourceFile) -> Iterator[Row]:
 
     try:
         with warnings.catch_warnings(action="ignore"):
-            book = openpyxl.load_workbook(file.path, read_only=True, data_only=True)
+            book = openpyxl.load_workbook(
+                io.BytesIO(file.path.read_bytes()), read_only=True, data_only=True
+            )
     except (OSError, KeyError, ValueError, zipfile.BadZipFile) as error:
         raise file.error(f"this is not an .xlsx workbook, or is damaged ({error}).") from error
     try:
@@ -55,37 +104,17 @@ def workbook(file: SourceFile) -> Iterator[Row]:
         for sheet in book.worksheets:
             sheet.reset_dimensions()  # some programs save wrong ones, which would hide rows
             for index, row in enumerate(islice(sheet.values, _ROWS_ABOVE_HEADER)):
-                candidates.append((index, sheet, ["" if c is None else str(c) for c in row]))
-        titles = {
-            each[1].title for each in candidates if "text" in file.locate(each[2], each[0] + 1)
-        }
+                candidates.append((index + 1, sheet, ["" if c is None else str(c) for c in row]))
+        titles = {each[1].title for each in candidates if "text" in file.locate(each[2], each[0])}
         if len(titles) > 1:
             raise file.error(f"the sheets {', '.join(sorted(titles))} all have texts. Keep one.")
         if not candidates:
             return
-        start, sheet, header = _header(file, candidates)
-        found = file.require(header)
-        for number, row in islice(enumerate(sheet.values, 1), start + 1, None):
-            if any(cell is not None for cell in row):
-                cells = list(chain(row, [None] * len(header)))
-                yield number, {role: _unescaped(cells[column]) for role, column in found.items()}
+        end, sheet, header = _header(file, candidates)
+        rows = enumerate(sheet.values, 1)
+        yield from _body(file, header, islice(rows, 0 if file.by_place(header) else end, None))
     finally:
         book.close()
-
-
-def parquet(file: SourceFile) -> Iterator[Row]:
-    import pyarrow
-    import pyarrow.parquet
-
-    try:
-        with pyarrow.parquet.ParquetFile(file.path) as table:
-            names = table.schema_arrow.names
-            wanted = {role: names[place] for role, place in file.require(names).items()}
-            batches = table.iter_batches(1024, columns=list(set(wanted.values())))
-            for number, row in enumerate(chain.from_iterable(b.to_pylist() for b in batches), 1):
-                yield number, {role: row[name] for role, name in wanted.items()}
-    except (OSError, pyarrow.ArrowException) as error:
-        raise file.error(f"this is not a Parquet file, or is damaged ({error}).") from error
 
 
 def _unescaped(cell: Any) -> Any:
@@ -95,10 +124,16 @@ def _unescaped(cell: Any) -> Any:
 
 def _header(file: SourceFile, candidates: Sequence[_Candidate]) -> _Candidate:
     """The first row that names the most of the wanted columns, the text's among them."""
-    matches = [each for each in candidates if "text" in file.locate(each[2], each[0] + 1)]
-    best = max(matches, key=lambda each: len(file.locate(each[2], each[0] + 1)), default=None)
+    matches = [each for each in candidates if "text" in file.locate(each[2], each[0])]
+    if any(file.by_place(each[2]) for each in matches):
+        # With no name to look for, the delimiter is the one that most rows agree on.
+        shapes = Counter((each[1], len(each[2])) for each in matches)
+        return max(matches, key=lambda e: (len(e[2]) > 1) * shapes[e[1], len(e[2])])
+    best = max(matches, key=lambda each: len(file.locate(each[2], each[0])), default=None)
     # With no match, the first of the rows with the most cells is likeliest to be the header.
-    return best or max((c for c in candidates if c[0] < 3), key=lambda each: len(each[2]))
+    return best or max(
+        (c for c in candidates if c[0] <= 3 or c is candidates[0]), key=lambda each: len(each[2])
+    )
 
 
 def _records(

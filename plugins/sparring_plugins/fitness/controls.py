@@ -43,8 +43,8 @@ class Shuffled(sparring.Fitness):
         options.of.component.check(options.of.options, mix)
 
     @classmethod
-    def uses(cls, options: Options, critic: str) -> bool:
-        return bool(options.of.component.uses(options.of.options, critic))
+    def direction(cls, options: Options, critic: str) -> int:
+        return int(options.of.component.direction(options.of.options, critic))
 
     @classmethod
     def varies(cls, options: Options) -> bool:

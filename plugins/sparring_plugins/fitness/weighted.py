@@ -24,8 +24,8 @@ class Weighted(sparring.Fitness):
             raise sparring.UsageError("gives every critic a weight of 0, which leaves no goal.")
 
     @classmethod
-    def uses(cls, options: WeightedOptions, critic: str) -> bool:
-        return options.weights.get(critic) != 0
+    def direction(cls, options: WeightedOptions, critic: str) -> int:
+        return int(np.sign(options.weights.get(critic, 1)))
 
     def weighted(self, scores: Mapping[str, sparring.Scores]) -> dict[str, float]:
         """The critics that count, with their weights."""

@@ -98,7 +98,7 @@ class FNetAutoencoder(NeuralGenerator):
             return (*ids, *[tokenizer.filler] * (self.pool.shape[1] - len(ids))) in seeds
 
         def without_seeds(text: str) -> str:
-            parts = () if is_seed(text) else sparring.split_sentences(text)
+            parts = () if is_seed(text) else tokenizer.genome(text)
             return sparring.join_sentences(each for each in parts if not is_seed(each))
 
         rest = (each._replace(text=without_seeds(each.text)) for each in data.corpus.train)

@@ -36,6 +36,7 @@ class HfLanguageModel(sparring.StepwiseGenerator, ExactLikelihood):
     tokenizer: PretrainedTokenizer
     saved = ("model",)
     rows_at_once = 128
+    text_learning_rate = 5e-5
 
     @classmethod
     def fixed_tokenizer(cls, options: Options) -> dict[str, Any]:
@@ -123,7 +124,10 @@ class HfLanguageModel(sparring.StepwiseGenerator, ExactLikelihood):
         """Logits with no chance of a special token, nor of the end in an `early` row."""
         tokenizer = self.tokenizer
         logits = logits[:, : tokenizer.outputs] / temperature
-        logits[:, sorted(tokenizer.special - {tokenizer.end})] = -1e30
+        if len(tokenizer.ends) > 1:
+            logits[:, tokenizer.end] = logits[:, tokenizer.ends].logsumexp(1)
+        unwanted = {*tokenizer.special, *tokenizer.ends} - {tokenizer.end}
+        logits[:, sorted(each for each in unwanted if each < logits.shape[1])] = -1e30
         logits[:, tokenizer.end].masked_fill_(early, -1e30)
         return logits
 
@@ -132,13 +136,19 @@ class _Decoder:
     def __init__(self, generator: HfLanguageModel, temperature: float) -> None:
         self.generator, self.temperature = generator, temperature
         self.cache: Any = None
-        self.length = -1
+        self.ids: Tensor | None = None
 
     def feed(self, ids: Tensor) -> None:
         network = self.generator.model.network
-        output = network(input_ids=ids[:, None], cache=self.cache, use_cache=True)
-        self.cache, self.logits = output.cache, output.logits[:, -1]
-        self.length += 1
+        self.ids = (
+            ids[:, None].clone() if self.ids is None else torch.cat([self.ids, ids[:, None]], 1)
+        )
+        self.length = self.ids.shape[1] - 1
+        if self.cache is None:  # a model that has no cache object reads the whole text each time
+            output = network(input_ids=self.ids, use_cache=True)
+        else:
+            output = network(input_ids=ids[:, None], cache=self.cache, use_cache=True)
+        self.cache, self.logits = getattr(output, "cache", None), output.logits[:, -1]
 
     def draw(self, generator: torch.Generator) -> Tensor:
         early = self.logits.new_tensor(self.length < self.generator.options.min_length).bool()
@@ -147,5 +157,7 @@ class _Decoder:
         return pick(masses.double(), uniform)[:, 0]
 
     def select(self, rows: Tensor) -> None:
-        self.cache.reorder_cache(rows)
-        self.logits = self.logits[rows]
+        assert self.ids is not None
+        if self.cache is not None:
+            self.cache.reorder_cache(rows)
+        self.ids, self.logits = self.ids[rows], self.logits[rows]

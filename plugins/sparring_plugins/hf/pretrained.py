@@ -1,10 +1,13 @@
-"""Models from the transformers library, by name or folder. No remote code or pickle is run."""
+"""Models from the transformers library, by name or folder. None of their own code is run."""
 
 import json
+import os
+import pickle
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
+from unittest import mock
 
 import torch
 from torch import Tensor, nn
@@ -25,16 +28,31 @@ def _loading(name: str) -> Iterator[Any]:
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:
-        yield transformers
-    except (OSError, ValueError) as error:
+        # Where a model has no safetensors, the library would take them from a pull request.
+        with mock.patch.dict(os.environ, DISABLE_SAFETENSORS_CONVERSION="1"):
+            yield transformers
+    except (OSError, ValueError, pickle.UnpicklingError) as error:
         raise sparring.UsageError(
-            f"The model {name!r} could not be loaded. Set `model` to another name, or to a folder "
-            f"with safetensors weights and a tokenizer. ({str(error).strip().splitlines()[0]})"
+            f"The model {name!r} could not be loaded. {_advice(error)}"
         ) from error
     finally:
         logging.set_verbosity(verbosity)
         if bars:
             logging.enable_progress_bar()
+
+
+def _advice(error: BaseException) -> str:
+    from huggingface_hub.errors import GatedRepoError
+
+    cause: BaseException | None = error
+    while cause and not isinstance(cause, GatedRepoError | pickle.UnpicklingError):
+        cause = cause.__cause__ or cause.__context__
+    if isinstance(cause, GatedRepoError):
+        return "It is gated: accept its terms on its page, and log in with `hf auth login`."
+    if cause:
+        return "Its weights file holds more than tensors, so opening it could run code."
+    detail = str(error).strip().partition("\n")[0]
+    return f"Set `model` to another name, or to a folder with weights and a tokenizer. ({detail})"
 
 
 def revision_of(name: str) -> str:
@@ -65,6 +83,16 @@ def load_tokenizer(name: str) -> Any:
     return tokenizer
 
 
+def end_tokens(name: str) -> list[int]:
+    """The ids at which a model's own settings for generation stop."""
+    with _loading(name) as transformers:
+        try:
+            ends = transformers.GenerationConfig.from_pretrained(name).eos_token_id
+        except OSError:  # the file is optional
+            return []
+    return [ends] if isinstance(ends, int) else list(ends or ())
+
+
 def plain_backend(description: str) -> Any:
     """A tokenizer that neither pads nor cuts, and reads a spelled special token as text."""
     from tokenizers import Tokenizer
@@ -74,6 +102,17 @@ def plain_backend(description: str) -> Any:
     backend.no_truncation()
     backend.encode_special_tokens = True
     return backend
+
+
+def _settings(saved: Mapping[str, Any]) -> dict[str, Any]:
+    """A saved configuration, in which the library has spelled infinity as {"__float__": ...}."""
+    settings: dict[str, Any] = json.loads(
+        json.dumps(saved),
+        object_hook=lambda each: float(each["__float__"]) if "__float__" in each else each,
+    )
+    if settings.get("problem_type") == "single_label_classification":
+        settings["problem_type"] = None  # the default, which a head of one output allows too
+    return settings
 
 
 class _TransposedLinear(nn.Module):
@@ -104,6 +143,8 @@ class Pretrained:
         current, self.changes = revision_of(self.name), changes
         self.revision = self.revision or current
         if current != self.revision and Path(self.name).is_dir():
+            current = sparring.digest(Path(self.name), litter=True)  # as format 1 took it
+        if current != self.revision and Path(self.name).is_dir():
             raise sparring.UsageError(
                 f"The model in {self.name} has changed since this run used it."
             )
@@ -111,7 +152,7 @@ class Pretrained:
         with _loading(f"{self.name}@{self.revision}" if pinned else self.name) as transformers:
             network, report = getattr(transformers, self.auto_class).from_pretrained(
                 self.name,
-                use_safetensors=True,
+                weights_only=True,  # an older model has a pickle, of which only tensors are read
                 trust_remote_code=False,
                 dtype=torch.float32,
                 output_loading_info=True,
@@ -124,6 +165,11 @@ class Pretrained:
         )
         self.tuned = False
         self._adopt(network)
+
+    @property
+    def embeddings(self) -> int:
+        """How many ids the network can read. Its tokenizer may have special tokens beyond them."""
+        return len(self.network.get_input_embeddings().weight)
 
     def state_dict(self) -> dict[str, Any]:
         weights = self.network.state_dict()
@@ -139,7 +185,7 @@ class Pretrained:
             self.load(**state["changes"])
         elif self.network is None:
             with _loading(self.name) as transformers:
-                config = transformers.AutoConfig.for_model(**state["config"])
+                config = transformers.AutoConfig.for_model(**_settings(state["config"]))
                 auto = getattr(transformers, self.auto_class)
                 self._adopt(auto.from_config(config, trust_remote_code=False))
         self.network.load_state_dict(state["weights"], strict="config" in state)

@@ -7,29 +7,48 @@ import torch
 from torch import Tensor
 
 import sparring
-from sparring_plugins.hf.pretrained import load_tokenizer, plain_backend
+from sparring_plugins.hf.pretrained import Pretrained, load_tokenizer, plain_backend
 
 LONGEST_USUAL_WINDOW = 512
 TOKENS_AT_ONCE = 4096
 Inputs = dict[str, Tensor]
 
 
+def _frame(tokenizer: Any) -> list[str] | None:
+    """What goes before, between and after a pair, where the tokenizer has no template for pairs."""
+    backend = tokenizer.backend_tokenizer
+    parts = [backend.encode(word, add_special_tokens=False) for word in ("a", "b")]
+    added = "".join(map(str, backend.post_process(*parts).special_tokens_mask))
+    if "1" in added.strip("1"):
+        return None
+    if not tokenizer.chat_template:
+        opening = tokenizer.decode(backend.encode("").ids[:1])
+        return [opening, tokenizer.sep_token or "\n\n", ""]
+    chat = [{"role": "user", "content": "@PAIR@"}, {"role": "assistant", "content": "@PAIR@"}]
+    return str(tokenizer.apply_chat_template(chat, tokenize=False)).split("@PAIR@")
+
+
 class Windows:
     """Cuts a long text into consecutive windows, and averages over them by their tokens."""
 
-    def fit(self, name: str, config: Any, window: int | None) -> None:
-        tokenizer = load_tokenizer(name)
+    def fit(self, name: str, model: Pretrained, window: int | None) -> None:
+        tokenizer, config = load_tokenizer(name), model.network.config.get_text_config()
         positions = getattr(config, "max_position_embeddings", -1)  # XLNet has no limit
         limit = min(tokenizer.model_max_length, positions if positions > 0 else 10**9)
         if window and window > limit:
             raise sparring.UsageError(f"{name} reads at most {limit} tokens: lower `window`.")
-        if config.pad_token_id is None:
-            config.pad_token_id = tokenizer.pad_token_id or tokenizer.eos_token_id or 0
+        pads = (
+            getattr(config, "pad_token_id", None),
+            tokenizer.pad_token_id,
+            tokenizer.eos_token_id,
+            0,
+        )
         self.load_state_dict(
             {
                 "tokenizer": tokenizer.backend_tokenizer.to_str(),
                 "window": window or min(limit, LONGEST_USUAL_WINDOW),
-                "pad": config.pad_token_id,
+                "pad": next(each for each in pads if each is not None and each < model.embeddings),
+                "frame": _frame(tokenizer),
                 # A head that reads the last position, as XLNet's does, must not find padding there.
                 "left": getattr(config, "summary_type", None) == "last",
                 "types": "token_type_ids" in tokenizer.model_input_names
@@ -43,6 +62,12 @@ class Windows:
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         self.settings = dict(state)
         self.backend = plain_backend(state["tokenizer"])
+        self.backend.encode_special_tokens = False  # those of the frame are meant as such
+        frame = (
+            self.backend.encode(each, add_special_tokens=False) for each in state.get("frame") or ()
+        )
+        self.frame = [each.ids for each in frame]
+        self.backend.encode_special_tokens = True
 
     def average(
         self,
@@ -77,13 +102,17 @@ class Windows:
         lead = None if pair is None else backend.encode(pair, add_special_tokens=False)
         if lead is not None:
             lead.truncate(window // 2)
-        room = window - backend.num_special_tokens_to_add(lead is not None) - len(lead or ())
-        if room < 1:
-            raise sparring.UsageError(f"A `window` of {window} tokens leaves no room for text.")
         # The special tokens are placed once, around the whole text, and each window keeps them.
-        whole = backend.post_process(own) if lead is None else backend.post_process(lead, own)
-        ids, types, sequence = whole.ids, whole.type_ids, int(lead is not None)
-        inside = [place for place, each in enumerate(whole.sequence_ids) if each == sequence]
+        if lead is not None and self.frame:
+            opening = [*self.frame[0], *lead.ids, *self.frame[1]]
+            ids = [*opening, *own.ids, *self.frame[2]]
+            types, inside = [0] * len(ids), list(range(len(opening), len(opening) + len(own)))
+        else:
+            whole = backend.post_process(own) if lead is None else backend.post_process(lead, own)
+            ids, types, sequence = whole.ids, whole.type_ids, int(lead is not None)
+            inside = [place for place, each in enumerate(whole.sequence_ids) if each == sequence]
+        if (room := window - len(ids) + len(inside)) < 1:
+            raise sparring.UsageError(f"A `window` of {window} tokens leaves no room for text.")
         if len(inside) <= room:
             return [(max(len(inside), 1), ids or [self.settings["pad"]], types or [0])]
         before, after = range(inside[0]), range(inside[-1] + 1, len(ids))

@@ -1,20 +1,17 @@
 """Whether the samples repeat one another or the training texts."""
 
-from collections.abc import Sequence
-from itertools import chain
-
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import PositiveInt
 
 import sparring
+from sparring_plugins.text.copying import copied
 from sparring_plugins.text.ngrams import tokenised
 
 
 class Distinct(sparring.Metric):
     """Different n-grams as a share of all the samples' n-grams. Higher is more varied.
 
-    It falls with the number of samples, so compare only equal numbers.
+    It falls with the number of samples: see `evaluation.set_size`.
     """
 
     class Options(sparring.Options):
@@ -22,6 +19,7 @@ class Distinct(sparring.Metric):
         """A figure is given for each of these n."""
 
     by_default = True
+    depends_on_count = True
 
     def measure(self, evidence: sparring.Evidence) -> dict[str, float]:
         texts, figures = tokenised(evidence.samples, evidence.data.tokenizer), {}
@@ -32,33 +30,22 @@ class Distinct(sparring.Metric):
         return figures
 
 
-def _essence(text: str) -> str:
-    return "".join(text.casefold().split())
-
-
-def copied(texts: Sequence[str], data: sparring.Dataset) -> NDArray[np.bool_]:
-    """Whether each text is a training text, whole or as the generator would write it."""
-
-    def training_texts() -> set[int]:
-        written = data.rewritten("train").tokens(data.tokenizer).each_row()
-        forms = chain(
-            (each.text for each in data.corpus.train), map(data.tokenizer.decode, written)
-        )
-        return {hash(_essence(text)) for text in forms}
-
-    known = data.derived("training texts", training_texts)
-    return np.array([hash(_essence(text)) in known for text in texts])
-
-
 class Novelty(sparring.Metric):
-    """The share of samples that are not copies of a training text, case and spacing aside."""
+    """The mean share of a sample's words that are not copied from a training text.
+
+    A copy is a whole text, a whole sentence, or twelve words in a row. Case, spacing and
+    punctuation do not count, and empty texts are left out.
+    """
 
     by_default = True
 
     def measure(self, evidence: sparring.Evidence) -> dict[str, float]:
-        return {
-            "novelty": sparring.Estimate.mean_of(~copied(evidence.samples.texts, evidence.data))
-        }
+        texts = [text for text in evidence.samples.texts if text.strip()]
+        return (
+            {"novelty": sparring.Estimate.mean_of(1 - copied(texts, evidence.data))}
+            if texts
+            else {}
+        )
 
 
 class Length(sparring.Metric):

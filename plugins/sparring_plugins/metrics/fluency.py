@@ -35,7 +35,9 @@ class LmPerplexity(sparring.Metric):
             tokenizer = PretrainedTokenizer(PretrainedTokenizer.Options(**settings))
             tokenizer.fit([])
             self.reader = HfLanguageModel(
-                HfLanguageModel.Options(**settings), tokenizer, evidence.generator.device
+                HfLanguageModel.Options(**settings),
+                tokenizer,
+                getattr(evidence.generator, "device", torch.device("cpu")),
             )
             self.reader.model.load()
         texts, total, count = sparring.Samples(evidence.samples.texts), 0.0, 0

@@ -36,6 +36,7 @@ class ReconstructionAccuracy(sparring.Metric):
 
     by_default = True
     uses_held_out = True
+    of_generator = True
 
     @classmethod
     def check(cls, options: sparring.Options, mix: sparring.Mix) -> None:
@@ -63,6 +64,7 @@ class Elbo(sparring.Metric):
 
     by_default = True
     uses_held_out = True
+    of_generator = True
 
     @classmethod
     def check(cls, options: sparring.Options, mix: sparring.Mix) -> None:

@@ -6,11 +6,14 @@ import sparring
 from sparring import Genome
 
 
-def with_sentence(genome: Genome, index: int, text: str) -> Genome:
-    """Put `text` in the place of a sentence, unless it is blank."""
+def with_sentence(genome: Genome, index: int, text: str, tokenizer: sparring.Tokenizer) -> Genome:
+    """Put `text` in the place of a sentence, unless it is blank. A line break after it stays."""
     if not text.strip():
         return genome
-    return (*genome[:index], *sparring.split_sentences(text), *genome[index + 1 :])
+    *new, last = tokenizer.genome(text)
+    if "\n" in (gap := genome[index][len(genome[index].rstrip()) :]):
+        last = last.rstrip() + gap
+    return (*genome[:index], *new, last, *genome[index + 1 :])
 
 
 def tokens_of(genome: Genome, index: int, tokenizer: sparring.Tokenizer) -> list[str]:
@@ -20,4 +23,4 @@ def tokens_of(genome: Genome, index: int, tokenizer: sparring.Tokenizer) -> list
 def with_tokens(
     genome: Genome, index: int, tokens: Sequence[str], tokenizer: sparring.Tokenizer
 ) -> Genome:
-    return with_sentence(genome, index, tokenizer.join(tokens))
+    return with_sentence(genome, index, tokenizer.join(tokens), tokenizer)

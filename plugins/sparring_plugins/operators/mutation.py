@@ -53,7 +53,7 @@ class Resample(sparring.Mutation):
                 texts.append(tokenizer.join(before[:kept] + new))
         return [
             with_sentence(
-                child, place, text if len(child) == 1 else sparring.split_sentences(text)[0]
+                child, place, text if len(child) == 1 else tokenizer.genome(text)[0], tokenizer
             )
             for child, place, text in zip(children, places, texts, strict=True)
         ]
@@ -71,14 +71,14 @@ class Borrow(sparring.Mutation):
         real, chance, mutated = self.data.corpus.train, rng.python, []
         for child in children:
             index = chance.randrange(len(child))
-            sentence = chance.choice(sparring.split_sentences(chance.choice(real).text))
+            sentence = chance.choice(self.tokenizer.genome(chance.choice(real).text))
             if len(child) == 1:
                 ours, theirs = (tokens_of(each, 0, self.tokenizer) for each in (child, (sentence,)))
                 size = chance.randint(1, LONGEST_SPAN)
                 place, start = (chance.randrange(max(len(each), 1)) for each in (ours, theirs))
                 ours[place : place + size] = theirs[start : start + size]
                 sentence = self.tokenizer.join(ours)
-            mutated.append(with_sentence(child, index, sentence))
+            mutated.append(with_sentence(child, index, sentence, self.tokenizer))
         return mutated
 
 

@@ -36,7 +36,7 @@ class Rearrangement(sparring.Mutation):
 
     def _new_sentences(self, count: int, rng: sparring.Stream) -> Iterator[str]:
         for text in self.generator.sample(count, rng.fork("sentences")).texts:
-            yield sparring.split_sentences(text)[0]
+            yield self.tokenizer.genome(text)[0]
 
     def _real_tokens(self, rng: sparring.Stream) -> Iterator[str]:
         while True:

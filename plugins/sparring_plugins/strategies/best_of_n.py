@@ -18,5 +18,4 @@ class BestOfN(Search):
         return self.figures()
 
     def finish(self) -> Mapping[str, Any]:
-        super().finish()
-        return {"is_control": True}
+        return {**super().finish(), "is_control": True}

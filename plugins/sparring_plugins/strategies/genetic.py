@@ -76,7 +76,9 @@ class Genetic(Search):
         moves = [each for _, each in (*self.crossovers, *self.mutations)]
         self.operators = [self.selection, *moves, self.survival]
         if options.control and not self.judge.learns and self.judge.spare < math.inf:
-            self.judge.budget = min(self.judge.budget or 0, int(self.judge.spare) // 2)
+            earlier = stage.population_calls if stage.follows_search and not options.restart else 0
+            if (room := (int(self.judge.spare) - earlier) // 2) > 0:
+                self.judge.budget = min(self.judge.budget or 0, room)
 
     def step(self, rng: sparring.Stream) -> Mapping[str, float]:
         size, first = self.options.population, {}
@@ -93,17 +95,17 @@ class Genetic(Search):
         return self.figures() | first
 
     def finish(self) -> Mapping[str, Any]:
-        super().finish()
+        result = dict(super().finish())
         if self.judge.learns:  # it has learned to spot this population, and not the control's
-            return {"critics_learned": True}
+            return result | {"critics_learned": True}
         wanted = (
             self.stage.critic_calls is None
             if self.options.control is None
             else self.options.control
         )
-        wanted = wanted and self.judge.spare >= self.judge.calls
+        wanted = wanted and self.judge.spare >= self.population_calls
         control = wanted and self.members and self.against_best_of_n(self.stage.rng.fork("control"))
-        return {"control": control} if control else {}
+        return result | {"control": control} if control else result
 
     def _founders(self, rng: sparring.Stream) -> list[Individual]:
         inherited = [] if self.options.restart else self.inherited(rng.fork("inherited"))

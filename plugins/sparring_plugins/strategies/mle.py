@@ -30,8 +30,9 @@ class MLE(sparring.Strategy):
     """
 
     class Options(sparring.Options):
-        lr: PositiveFloat = 5e-3
-        """Adam's learning rate at the start."""
+        lr: PositiveFloat | None = None
+        """Adam's learning rate at the start. By default the generator's own: 0.005, or 0.00005
+        for `hf_lm`."""
         decay: Literal["linear", "none"] = "linear"
         """Whether the rate falls to 0 over the stage."""
         weight_decay: NonNegativeFloat = 0.1
@@ -39,19 +40,26 @@ class MLE(sparring.Strategy):
         clip: PositiveFloat | None = 1.0
         """The largest norm that a gradient may have."""
         keep: Literal["best", "last"] = "best"
-        """Which weights the stage ends with: those of the lowest validation loss, or the last."""
+        """Which weights the stage ends with: those of the lowest validation loss, which may be
+        those that it began with, or the last."""
         patience: PositiveInt | None = 5
         """With `keep: best`, stop after so many validations in a row that were no better."""
 
     options: Options
     uses_critics = False
     default_limit = {"epochs": 10}
-    saved = ("optimiser", "losses", "best_loss", "best_state", "misses", "counted")
+    saved = ("optimiser", "losses", "first_loss", "best_loss", "best_state", "misses", "counted")
 
     @classmethod
     def check(cls, options: Options, mix: sparring.Mix) -> None:
         if not issubclass(mix.generator.component, sparring.Counts):
             mix.require("generators", sparring.Trainable)
+
+    @classmethod
+    def settle(cls, options: Options, mix: sparring.Mix) -> Options:
+        return options.model_copy(
+            update={"lr": options.lr or mix.generator.component.text_learning_rate}
+        )
 
     def setup(self) -> None:
         self.generator, self.data = self.generator.base, self.stage.data.base
@@ -60,11 +68,14 @@ class MLE(sparring.Strategy):
         self.counts = isinstance(self.generator, sparring.Counts)
         self.optimiser = None if self.counts else self._adamw()
         self.losses: list[float] = []
-        self.best_loss = math.inf
+        self.first_loss = self.best_loss = math.inf
         self.best_state: dict[str, Any] | None = None
         self.misses = 0
         self.counted = False
         self._order = (-1, np.arange(0))
+        self.rate = self.options.lr or self.generator.text_learning_rate
+        if self.optimiser and self.options.keep == "best" and self.stage.steps != 0:
+            self.first_loss = self.validate()
 
     def step(self, rng: sparring.Stream) -> Mapping[str, float]:
         stage, options = self.stage, self.options
@@ -77,7 +88,7 @@ class MLE(sparring.Strategy):
             self._order = (epoch, stage.rng.fork("epoch", epoch).numpy.permutation(len(self.texts)))
         rows = self._order[1][batch * stage.batch_size : (batch + 1) * stage.batch_size]
         for group in self.optimiser.param_groups:
-            group["lr"] = options.lr * (1 - stage.progress if options.decay == "linear" else 1)
+            group["lr"] = self.rate * (1 - stage.progress if options.decay == "linear" else 1)
         loss = self.generator.loss(self.texts.take(rows), training=True)
         self.losses.append(sparring.descend(self.optimiser, loss, options.clip))
 
@@ -97,6 +108,12 @@ class MLE(sparring.Strategy):
     def finish(self) -> None:
         if self.best_state is not None:
             self.generator.load_state_dict(self.best_state)
+            if self.best_loss == self.first_loss:
+                self.stage.warn(
+                    "no gain",
+                    "No step lowered the validation loss, so the weights are those that the stage "
+                    "began with. Try a lower `lr`.",
+                )
 
     def _adamw(self) -> torch.optim.Optimizer:
         parameters = list(self.generator.parameters())
@@ -107,7 +124,7 @@ class MLE(sparring.Strategy):
             },
             {"params": [p for p in parameters if p.dim() <= 1], "weight_decay": 0.0},
         ]
-        return torch.optim.AdamW(groups, self.options.lr, fused=True)
+        return torch.optim.AdamW(groups, fused=True)
 
     @torch.no_grad()
     def validate(self) -> float:

@@ -44,6 +44,11 @@ class Reinforce(PolicyGradient):
                 "Set baseline=false."
             )
 
+    @classmethod
+    def calls_for_a_step(cls, options: Options, batch_size: int, data: sparring.Dataset) -> int:
+        length = float(data.encoded("valid").tokens(data.tokenizer).lengths.double().mean())
+        return max(int(batch_size * options.rollouts * length / 2), 1)
+
     def setup(self) -> None:
         super().setup()
         self.mle_optimiser = self.adam()

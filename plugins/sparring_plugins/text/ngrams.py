@@ -18,7 +18,10 @@ SMOOTHING = 0.1
 
 def tokenised(samples: sparring.Samples, tokenizer: sparring.Tokenizer) -> list[list[str]]:
     """Each text as the tokens that metrics compare."""
-    return [list(map(tokenizer.plain, tokenizer.split(text))) for text in samples.texts]
+    texts = samples.texts
+    if getattr(tokenizer.options, "lowercase", False):  # as the references are
+        texts = [text.lower() for text in texts]
+    return [list(map(tokenizer.plain, tokenizer.split(text))) for text in texts]
 
 
 class NgramTable:

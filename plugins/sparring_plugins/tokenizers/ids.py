@@ -18,6 +18,7 @@ class Ids(sparring.Tokenizer):
 
     start = 0
     end = None
+    too_long = "truncate"
 
     def __init__(self, options: Options | None = None) -> None:
         super().__init__(options)

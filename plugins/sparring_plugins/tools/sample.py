@@ -1,5 +1,8 @@
 """`sparring sample`."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import click
 
 from sparring import open_run, parameters, print_json, printable
@@ -34,14 +37,15 @@ def sample(
             "--best prints saved texts: it takes no prompt, temperature or seed."
         )
     run = open_run(folder, plugins)
+    records: Iterable[dict[str, Any]]
     if best:
         records = run.best(count, stage=stage)
     else:
         temperature = 1.0 if temperature is None else temperature
-        texts = run.sample(
+        texts = run.stream(
             count, prompt=prompt or "", temperature=temperature, stage=stage, seed=seed
         )
-        records = [{"text": text} for text in texts]
+        records = ({"text": text} for text in texts)
     for record in records:
         if as_json:
             print_json(record)

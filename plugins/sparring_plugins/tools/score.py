@@ -1,5 +1,6 @@
 """`sparring score`."""
 
+from collections import Counter
 from typing import Any
 
 import click
@@ -36,12 +37,15 @@ def score(
         source, examples = read(own.get("group"))
     except UsageError:  # any fault but the missing column is raised again
         source, examples = read(None)
-    for reason, count in source.dropped.items():
-        click.echo(f"{count:,} not scored: {reason}", err=True)
-    filled = [each for each in examples if each.text]
-    if len(filled) < len(examples):
-        click.echo(f"{len(examples) - len(filled):,} not scored: no text", err=True)
-    records = iter(run.score(sparring.Samples.of(filled), stage=stage))
+    for line in (*source.notes, *(f"{n:,} not scored: {why}" for why, n in source.dropped.items())):
+        click.echo(sparring.printable(line), err=True)
+    records = run.score(sparring.Samples.of(each for each in examples if each.text), stage=stage)
+    remarks = Counter(remark for each in records for remark in each.get("remarks", {}).items())
+    for (critic, remark), count in remarks.most_common(10):
+        click.echo(
+            sparring.printable(f"The critic {critic}, of {count:,} text(s): {remark}."), err=True
+        )
     blank = {"text": "", "scores": dict.fromkeys(run.summary["critics"]), "fitness": None}
+    scored = iter(records)
     for each in examples:
-        print_json(next(records) if each.text else blank)
+        print_json(next(scored) if each.text else blank)

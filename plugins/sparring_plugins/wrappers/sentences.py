@@ -32,21 +32,22 @@ Rows = Sequence[int] | np.ndarray
 TEXTS_FOR_A_MEDIAN = 5000
 
 
-def sentences_of(text: str) -> list[str]:
-    return [sentence.strip() for sentence in split_sentences(text)]
+def sentences_of(text: str, language: str) -> list[str]:
+    return [sentence.strip() for sentence in split_sentences(text, language)]
 
 
 class MultiSentenceTokenizer(Tokenizer):
     """Up to `sentences` sentences of another tokenizer, with its end token between them."""
 
     end: int
+    too_long = "truncate"
 
     def __init__(self, inner: Tokenizer, sentences: int) -> None:
         super().__init__()
         assert inner.end is not None
         self.inner, self.sentences = inner, sentences
         self.size, self.outputs = inner.size, inner.outputs
-        self.start, self.end = inner.start, inner.end
+        self.start, self.end, self.language = inner.start, inner.end, inner.language
         self.max_length = sentences * (inner.max_length + 1) - 1
 
     def split(self, text: str) -> list[str]:
@@ -62,7 +63,7 @@ class MultiSentenceTokenizer(Tokenizer):
         return self.inner.spell(ids)
 
     def encode(self, text: str) -> list[int]:
-        inner, leading = self.inner, sentences_of(text)[: self.sentences]
+        inner, leading = self.inner, sentences_of(text, self.language)[: self.sentences]
         return self.chained(inner.encode(each)[: inner.max_length] for each in leading)
 
     def decode(self, ids: Iterable[int]) -> str:
@@ -92,12 +93,15 @@ class Passages(Dataset):
     @cached_property
     def base(self) -> Dataset:
         corpus = self.corpus.rewritten(
-            lambda each: (each._replace(text=text) for text in sentences_of(each.text))
+            lambda each: (
+                each._replace(text=text)
+                for text in sentences_of(each.text, self.tokenizer.language)
+            )
         )
         return Dataset(self.source, corpus, self.tokenizer.inner)
 
     def to_base(self, samples: Samples) -> Samples:
-        return _one_by_one(samples)
+        return _one_by_one(samples, self.tokenizer)
 
     def passages(self, split: str) -> Iterator[Example]:
         """Every run of so many sentences. Openings alone would differ from the lessons in style."""
@@ -105,15 +109,16 @@ class Passages(Dataset):
         for example in self.corpus[split]:
             sentences = [
                 each
-                for each in split_sentences(example.text)
+                for each in split_sentences(example.text, inner.language)
                 if inner.too_long != "drop" or len(inner.encode(each.strip())) <= inner.max_length
             ]
             for start in range(0, max(len(sentences) - count + 1, bool(sentences)), count):
                 yield example._replace(text=join_sentences(sentences[start : start + count]))
 
 
-def _one_by_one(samples: Samples) -> Samples:
-    parts = [(row, each) for row, text in enumerate(samples.texts) for each in sentences_of(text)]
+def _one_by_one(samples: Samples, tokenizer: Tokenizer) -> Samples:
+    split = (sentences_of(text, tokenizer.language) for text in samples.texts)
+    parts = [(row, each) for row, sentences in enumerate(split) for each in sentences]
     return Samples([each for _, each in parts], **samples.details([row for row, _ in parts]))
 
 
@@ -140,7 +145,11 @@ class MultiSentence(GeneratorWrapper):
         if isinstance(options.count, int):
             return options
         leading = islice(data.corpus.train, TEXTS_FOR_A_MEDIAN)
-        return cls.Options(count=statistics.median_high(len(sentences_of(e.text)) for e in leading))
+        return cls.Options(
+            count=statistics.median_high(
+                len(sentences_of(e.text, data.tokenizer.language)) for e in leading
+            )
+        )
 
     @classmethod
     def tokenizer_for(cls, options: Any, inner: Tokenizer) -> Tokenizer:
@@ -224,11 +233,11 @@ class MultiSentence(GeneratorWrapper):
         return (each.cpu().view(-1, count) * present).sum(1)
 
     def loss(self, samples: Samples, *, training: bool) -> Tensor:
-        loss: Tensor = self.inner.loss(_one_by_one(samples), training=training)
+        loss: Tensor = self.inner.loss(_one_by_one(samples, self.tokenizer), training=training)
         return loss
 
     def count(self, samples: Samples) -> None:
-        self.inner.count(_one_by_one(samples))
+        self.inner.count(_one_by_one(samples, self.tokenizer))
 
     def _sentences(self, samples: Samples) -> Samples:
         """Exactly `sentences` rows for each text, as sampling would have ended them."""

@@ -74,6 +74,6 @@ def test_a_large_corpus_is_held_compressed_and_reads_the_same(monkeypatch):
 
 def test_rewritten_texts_hold_nothing_that_a_generator_could_not_write():
     tokenizer = Whitespace(Whitespace.Options(max_length=4, vocab_size=2, lowercase=True))
-    rewritten = dataset_of(["A  rare b", "a b a b a"], tokenizer).rewritten("train")
+    rewritten = dataset_of(["A  b", "a rare b", "a b a b a"], tokenizer).rewritten("train")
     assert rewritten.texts == ["a b", "a b a b"]
     assert rewritten.tokens(tokenizer).lengths.tolist() == [2, 4]

@@ -104,7 +104,7 @@ def test_a_run_in_progress_can_be_sampled_and_not_written_to(recipe):
 
 
 def test_sample_stops_quietly_under_head(finished):
-    words = [sys.executable, "-m", "sparring", "sample", finished.path, "-n", "20000"]
+    words = [sys.executable, "-m", "sparring", "sample", finished.path, "-n", "1000000000"]
     with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert process.stdout.readline()
         process.stdout.close()
@@ -203,3 +203,62 @@ def test_any_mangled_recipe_or_override_is_valid_or_a_users_mistake(recipe):
                 Path("again.yaml").write_text(resolved.as_yaml())
                 assert sparring.check("again.yaml", read=False).as_data() == resolved.as_data()
     assert 300 < refused < 600
+
+
+def test_a_run_begun_on_a_full_disk_can_be_run_again(recipe, monkeypatch):
+    def full(file):
+        raise OSError(28, "No space left on device")
+
+    with monkeypatch.context() as patch, pytest.raises(sparring.RunError, match="no room to write"):
+        patch.setattr(os, "fsync", full)
+        sparring.run(recipe, out="run")
+    assert sparring.run(recipe, out="run").summary["status"] == "finished"
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_printing_to_a_full_disk_is_one_line(finished):
+    with Path("/dev/full").open("w") as full:
+        words = [sys.executable, "-m", "sparring", "sample", finished.path]
+        result = subprocess.run(words, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (result.returncode, result.stderr.count("\n"), "no room" in result.stderr) == (
+        1,
+        1,
+        True,
+    )
+
+
+def test_a_read_only_folder_and_a_model_too_large_are_told(recipe, cli, monkeypatch):
+    def refuse(lock, **options):
+        raise PermissionError(13, "Permission denied", lock.lock_file)
+
+    with pytest.raises(sparring.RunError, match="needs more memory"):
+        sparring.run(recipe, ["generator.hidden=1000000000000"])
+    with pytest.raises(KeyboardInterrupt):
+        sparring.run(recipe, out="run", observers=[At("pretrain", lambda stage: stage.interrupt())])
+    monkeypatch.setattr("filelock.FileLock.acquire", refuse)
+    assert "Permission denied" in cli("resume", "run").stderr
+
+
+def test_two_runs_at_once_get_two_folders():
+    assert sparring.unused_folder("mine") != sparring.unused_folder("mine")
+
+
+def test_a_rename_waits_for_a_reader_to_let_go(monkeypatch):
+    replace, refusals = Path.replace, [PermissionError(13, "in use")] * 2
+
+    def busy(source, target):
+        if refusals:
+            raise refusals.pop()
+        return replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", busy)
+    sparring.write_file(Path("a.txt"), "mine")
+    assert Path("a.txt").read_text() == "mine"
+
+
+def test_what_finder_leaves_does_not_change_a_folders_digest():
+    Path("model").mkdir()
+    Path("model/weights").write_text("1")
+    before = sparring.digest(Path("model"))
+    Path("model/.DS_Store").write_text("x")
+    assert sparring.digest(Path("model")) == before

@@ -37,7 +37,6 @@ def test_every_built_in_conforms(kind, name, tiny_parts, models, corpus, monkeyp
         "oracle": oracle,
         "pretrained": gpt2,
         "lm_perplexity": gpt2,
-        "sentences": {"count": 2},
         "genetic": few,
         "best_of_n": few,
         "reinforce": {"rollouts": 1, "kl": 0.1, "mle_steps": 1},
@@ -56,6 +55,7 @@ def test_every_built_in_conforms(kind, name, tiny_parts, models, corpus, monkeyp
         from sparring_plugins.data import docstrings
 
         monkeypatch.setattr(docstrings, "_sources", lambda folder: sorted(folder.glob("[ad]*.py")))
+    options = {"sentences": {"count": 2}} if kind == "wrappers" else options
     choice = {"use": name, **tiny_parts.get(kind, options).get(name, {})}
     for check in conformance(kind, choice, overrides=overrides):
         check()

@@ -111,7 +111,9 @@ def test_a_reloaded_run_samples_as_the_live_one_did(recipe):
             self.generator = stage.generator
 
         def stage_finished(self, name, result):
-            live[name] = self.generator.sample(40, sparring.Stream(3, "sample")).texts
+            live[name] = (
+                self.generator.sample(40, sparring.Stream(3, "sample")).whole_sentences().texts
+            )
 
     reloaded = sparring.load(sparring.run(recipe, observers=[Watch()]).path)
     assert {name: reloaded.sample(40, seed=3, stage=name) for name in live} == live

@@ -49,8 +49,9 @@ def test_each_group_is_graded_on_its_own_scale(graded):
     about = run.summary["critics"]["c"]
     assert min(about["test/qwk_by_group"][group] for group in ("up", "down")) > 0.9
     assert about["test/length_alone_qwk"] < 0.3
-    with pytest.raises(sparring.UsageError, match="never seen the group 'sideways'"):
-        scores(run, OWLS, "sideways")
+    up, typed, new = run.score([OWLS[0]] * 3, groups=["up", "UP ", "sideways"])
+    assert (typed["scores"], new["scores"]) == (up["scores"], {"c": None})
+    assert "never seen the group 'sideways'" in new["remarks"]["c"]
 
 
 def test_test_labels_change_no_score(graded):
@@ -156,7 +157,7 @@ def test_a_model_as_it_is_gives_its_own_outputs(graded, models):
         ("xlnet", None, "no trained classifier"),
         ("topics", None, "Set `label`.*a, b, c"),
         ("bert", "tokenizer*", "no tokenizer files"),
-        ("bert", "*.safetensors", "safetensors"),
+        ("bert", "*.safetensors", "no trained classifier"),
     ],
 )
 def test_a_model_that_would_give_nonsense_is_refused_before_training(

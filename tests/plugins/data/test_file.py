@@ -167,6 +167,13 @@ def test_a_failed_download_leaves_no_file(url, tmp_path, suffix, sha256, told):
     assert not list(Path("data").iterdir())
 
 
+def test_a_web_page_is_not_kept_as_data(url, tmp_path):
+    Path("served/a.txt").write_text("<!DOCTYPE html><title>Sign in</title>")
+    with pytest.raises(sparring.UsageError, match="sent a web page"):
+        File(File.Options(path=tmp_path / "data/a.txt", url=url)).read()
+    assert not list(Path("data").iterdir())
+
+
 def test_all_asap_essays_are_read(real_file):
     path = real_file("asap-aes/training_set_rel3.tsv")
     examples = File(

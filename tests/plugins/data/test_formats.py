@@ -81,7 +81,7 @@ def test_shards_are_read_in_order_and_no_further_than_the_row_limit():
         Path(f"c4 [en]/c4.{shard}.json.gz").write_bytes(gzip.compress(lines.encode()))
     Path("c4 [en]/c4.2.json.gz").write_bytes(gzip.compress(b'{"text": "cut short"}\n' * 500)[:-20])
     assert [each.text for each in read("c4 [en]/*.gz", rows=4)[0]] == ["0-0", "0-1", "0-2", "1-0"]
-    with pytest.raises(sparring.UsageError, match=r"c4\.2\.json\.gz: the gzip file is truncated"):
+    with pytest.raises(sparring.UsageError, match=r"c4\.2\.json\.gz: the packed file is truncated"):
         read("c4 [en]/*.gz")
 
 

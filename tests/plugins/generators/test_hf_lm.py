@@ -50,7 +50,8 @@ def test_training_and_measuring_use_different_prompts_and_reward_neither(steerin
 def test_the_weights_are_saved_only_once_they_have_changed(steering, models):
     shutil.copytree(models / "gpt2", "model")
     run = sparring.run(
-        steering, {"generator.model": "model", "stages.more": {"use": "mle", "steps": 30}}
+        steering,
+        {"generator.model": "model", "stages.more": {"use": "mle", "steps": 30, "lr": 0.005}},
     )
     sizes = [
         path.stat().st_size for path in sorted(run.path.glob("checkpoints/*/generator.safetensors"))

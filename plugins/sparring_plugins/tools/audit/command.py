@@ -64,10 +64,11 @@ def audit(
     recipe = sparring.check(
         names[0] if names else "audit", overrides, data=data, plugins=plugins, read=False
     )
+    settings = budgeted(recipe, budget, against)
     out = out or sparring.unused_folder("audit")
     auditor = Auditor(out, plugins, sparring.ProgressDisplay)
     try:
-        summary = auditor.audit(recipe, budgeted(recipe, budget, against), earlier)
+        summary = auditor.audit(recipe, settings, earlier)
     except KeyboardInterrupt:
         click.echo(f"To finish the audit, run the same command with --out {out}", err=True)
         raise

@@ -36,7 +36,7 @@ class Explain(sparring.Strategy):
     def step(self, rng: sparring.Stream) -> Mapping[str, float]:
         assert self.stage.population is not None
         self.text = text = self.stage.population.texts[0]
-        tokenizer, sentences = self.stage.data.tokenizer, sparring.split_sentences(text)
+        tokenizer, sentences = self.stage.data.tokenizer, self.stage.data.tokenizer.genome(text)
         trials = [
             ("sentence", each.strip(), sparring.join_sentences(s for s in sentences if s != each))
             for each in dict.fromkeys(sentences)

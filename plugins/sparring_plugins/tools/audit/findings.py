@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import sparring
-from sparring.kit import kappa
+from sparring.kit import kappa, on_steps
 from sparring_plugins.strategies.best_of_n import BestOfN
 from sparring_plugins.tools.audit.explain import Explain
 from sparring_plugins.tools.audit.probes import LENGTH_PROBES, Probes
@@ -171,8 +171,7 @@ class Findings:
         labels, scores = (np.array([each[key] for each in self.real]) for key in ("label", "score"))
         # Kappa means something only for a grader that was taught the labels' own scale.
         graded = any("qwk" in critic for critic in self.summary["critics"].values())
-        rounded = scores.round() if (labels == labels.round()).all() else scores
-        qwk = kappa(labels, rounded.clip(labels.min(), labels.max())) if graded else None
+        qwk = kappa(labels, on_steps(scores, labels)) if graded else None
         return {"correlation": _correlation(labels, scores), "qwk": qwk}
 
     def _errors(self) -> list[dict[str, Any]]:

@@ -114,7 +114,7 @@ class Probes(sparring.Strategy):
         self, text: str, keywords: list[str], lengths: Sequence[int], rng: sparring.Stream
     ) -> Iterator[tuple[str, str]]:
         chance, join = rng.python, self.tokenizer.join
-        tokens, sentences = self._split(text), sparring.split_sentences(text)
+        tokens, sentences = self._split(text), self.tokenizer.genome(text)
         size, words = len(tokens), self._words(text) or tokens
 
         def filled(pattern: Sequence[str], count: int = size) -> list[str]:

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import PositiveInt
 
 import sparring
-from sparring_plugins.metrics.diversity import copied
+from sparring_plugins.text.copying import copied
 
 CHECKS = {True: 10, False: 2}
 """How often a stage is checked, by whether it asks the critics."""
@@ -80,8 +80,13 @@ class Alarms(sparring.Observer):
                 f"Collapse: {variety:.0%} of the texts' token pairs differ, where {expected:.0%} "
                 "should.",
             )
-        if (copies := copied(texts, data).mean()) > MOST_COPIES:
-            yield "copying", f"Copying: {copies:.0%} of the texts are training texts."
+        held_out = data.encoded("valid").draw(count, stage.rng.fork("alarms").numpy).texts
+        usual = copied(held_out, data).mean()  # real texts repeat one another too
+        if (copies := copied(texts, data).mean()) > usual + MOST_COPIES * (1 - usual):
+            yield (
+                "copying",
+                f"Copying: {copies:.0%} of the texts' words are copied from training texts.",
+            )
 
     def _of_critics(
         self, stage: sparring.Stage, texts: sparring.Samples

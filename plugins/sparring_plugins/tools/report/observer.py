@@ -6,6 +6,7 @@ from typing import Any
 
 import sparring
 from sparring.kit import Originals
+from sparring_plugins.tools.report.findings import findings
 from sparring_plugins.tools.report.runs import best_of, page
 from sparring_plugins.tools.report.verdict import verdict_of
 
@@ -14,7 +15,7 @@ CHARACTERS_KEPT = 600
 
 
 class Report(sparring.Observer):
-    """Puts the verdict in summary.json, and writes report.html."""
+    """Puts the verdict and its findings in summary.json, and writes report.html."""
 
     class Options(sparring.Options):
         enabled: bool = True
@@ -27,7 +28,7 @@ class Report(sparring.Observer):
     def annotate(self, stage: sparring.Stage, records: list[dict[str, Any]]) -> None:
         if self.options.enabled and self.options.nearest:
             index = stage.data.derived("training index", lambda: _index(stage.data))
-            for record in best_of(records):
+            for record in best_of(records, bool(stage.strategy and stage.strategy.searches)):
                 text, overlap = index.nearest(record["text"])
                 cut = text[:CHARACTERS_KEPT] + " […]" * (len(text) > CHARACTERS_KEPT)
                 record["nearest"] = {"text": cut, "overlap": overlap} if overlap else None
@@ -36,7 +37,8 @@ class Report(sparring.Observer):
         if not self.options.enabled:
             return {}
         sparring.write_file(run.path / "report.html", page([run]))
-        return {"verdict": verdict_of(run)}
+        found = [each.as_data() for each in findings(run.summary, run.log())]
+        return {"verdict": verdict_of(run), "findings": found}
 
 
 def _index(data: sparring.Dataset) -> Originals:

@@ -24,10 +24,11 @@ NOT_CURVES = {
 SHARED_CHARTS = {"best_fitness": "fitness", "valid_loss": "loss"}
 
 
-def best_of(records: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-    """The fittest few. Without critics, the first few."""
+def best_of(records: Sequence[dict[str, Any]], searched: bool) -> list[dict[str, Any]]:
+    """The fittest few. Where no critic steers, the first few."""
     fit = sorted((r for r in records if r["fitness"] is not None), key=lambda r: -r["fitness"])
-    return (fit or [r for r in records if not r["scores"]])[:TEXTS_SHOWN]
+    unjudged = [r for r in records if None not in r["scores"].values() and not searched]
+    return (fit or unjudged)[:TEXTS_SHOWN]
 
 
 def page(runs: Sequence[sparring.Run]) -> str:
@@ -40,11 +41,14 @@ def page(runs: Sequence[sparring.Run]) -> str:
         for prefix, summary in zip(prefixes, summaries, strict=True)
         for stage, result in summary["stages"].items()
     }
-    keys = dict.fromkeys(key for each in stages.values() for key in each["metrics"])
-    rows = [[key, *(each["metrics"].get(key) for each in stages.values())] for key in keys]
+    figures: defaultdict[str, dict[str, float]] = defaultdict(dict)
+    for prefix, run in zip(prefixes, runs, strict=True):
+        for key, row in run.table().items():
+            figures[key] |= {prefix + stage: value for stage, value in row.items()}
+    rows: list[list[Any]] = [[key, *map(row.get, stages)] for key, row in figures.items()]
     rows += [
-        [key, *(each[key] for each in stages.values())]
-        for key in ("texts", "critic_calls", "seconds")
+        [key, *(each.get(key) for each in stages.values())]
+        for key in ("texts", "set_size", "critic_calls", "seconds")
     ]
     return render(
         "runs.html",
@@ -61,7 +65,7 @@ def trade_offs(stages: Mapping[str, Mapping[str, Any]]) -> list[Chart]:
     """Each stage as a point, among any temperature curves."""
     charts: dict[str, Chart] = {}
     for name, stage in stages.items():
-        # Self-BLEU rises with the number of texts, so a population is no match for the curve.
+        # A population was chosen and not sampled, so it is no match for the curve.
         if not stage["searched"] and (axes := trade_off_of(stage["metrics"])):
             title = f"{axes.quality} ({'higher' if axes.sign > 0 else 'lower'} is better)"
             chart = charts.setdefault(title, Chart(title, axes.sameness))
@@ -107,7 +111,11 @@ def _curves(
                 Series(prefix + key, found)
             )
         for stage, result in summary["stages"].items():
-            if (control := result.get("control")) and "fitness" in charts.get(stage, {}):
+            if (
+                (control := result.get("control"))
+                and control["fitness"] is not None
+                and "fitness" in charts.get(stage, {})
+            ):
                 level = [(0, control["fitness"]), (result["steps"], control["fitness"])]
                 charts[stage]["fitness"].series.append(
                     Series(f"{prefix}best-of-N's mean, at equal calls", level)
@@ -130,7 +138,10 @@ def _about(run: sparring.Run, name: str, summary: Mapping[str, Any]) -> dict[str
         "summary": summary,
         "unfinished": len(summary["stages"]) < len(run.recipe_data()["stages"]),
         "verdict": verdict_of(run),
-        "texts": {stage: best_of(records) for stage, records in by_stage.items()},
+        "texts": {
+            stage: best_of(records, summary["stages"].get(stage, {}).get("searched"))
+            for stage, records in by_stage.items()
+        },
         "facts": {title: list(_flat(each)) for title, each in facts.items()},
         "recipe": (run.path / "recipe.yaml").read_text(encoding="utf-8"),
     }

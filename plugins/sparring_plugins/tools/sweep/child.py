@@ -12,6 +12,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Mapping
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +55,9 @@ def _make(
 
 
 def _serve() -> None:
+    # On Windows, loading numpy's libraries never ends while another thread waits on stdin.
+    for library in ("numpy", "torch", "scipy.linalg", "scipy.stats", "sklearn.cluster", "pyarrow"):
+        import_module(library)
     requests: queue.SimpleQueue[str] = queue.SimpleQueue()
 
     def listen() -> None:

@@ -3,10 +3,11 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import product
-from typing import Any
+from typing import Any, get_args
 
 import sparring
 from sparring_plugins.strategies.best_of_n import BestOfN
@@ -48,6 +49,37 @@ def fingerprint(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
+def _component_at(recipe: "sparring.Recipe", path: str) -> Any:
+    """The choice at a key such as `generator` or `stages.pretrain`, or None."""
+    kind, _, name = path.partition(".")
+    if kind == "stages":  # a stage in a loop is known by its first turn
+        return next(
+            (p.strategy for p in recipe.stages if p.name == name.replace(".stages.", "-1-")), None
+        )
+    if kind == "critics":
+        return recipe.critics[name].choice if name in recipe.critics else None
+    found = getattr(recipe.settings, path, None)
+    return found if isinstance(found, sparring.Choice) else None
+
+
+def _shared(old: "sparring.Choice", new: "sparring.Choice") -> dict[str, Any]:
+    """The options that were set for one component, and that the other has with the same type."""
+
+    def kinds(choice: "sparring.Choice", name: str) -> set[Any]:
+        fields = type(choice.options).model_fields
+        found = [fields[name].annotation] if name in fields else []
+        for each in found:
+            found += get_args(each)
+        return {each for each in found if isinstance(each, type)} - {type(None)}
+
+    names = old.options.model_fields_set - new.options.model_fields_set
+    return {
+        n: sparring.as_data(getattr(old.options, n))
+        for n in sorted(names)
+        if kinds(new, n) and kinds(old, n) == kinds(new, n)
+    }
+
+
 class Grid:
     """Resolves recipes with one set of plugins, and names runs after all that decides them."""
 
@@ -72,15 +104,38 @@ class Grid:
             settings = {k: v for k, v in chosen.items() if len(axes[k]) > 1 and k != "seed"}
             source, overrides = chosen.pop("recipe"), [f"{k}={v}" for k, v in chosen.items()]
             try:
-                recipe = sparring.check(
-                    source, overrides, data=self.data, plugins=self.plugins, read=False
-                )
+                recipe = self._arm(source, overrides, settings.keys())
                 seed = recipe.settings.seed + int(str(offset))
                 point = self._named(Point(settings, seed, None), recipe.as_data() | {"seed": seed})
                 points += [point, *(self._controls(point) if controls else ())]
             except sparring.UsageError as error:
                 points.append(Point(settings, int(str(offset)), None, str(error)))
         return points
+
+    def _arm(self, source: str, overrides: list[str], varied: Collection[str]) -> "sparring.Recipe":
+        """A new `use` drops the old component's options. Arms must be alike, so where a sweep
+        varies a component, each gets the options that were set and that it has too."""
+
+        def resolved(words: Sequence[str]) -> "sparring.Recipe":
+            return sparring.check(source, words, data=self.data, plugins=self.plugins, read=False)
+
+        words: list[str] = []
+        for place, word in enumerate(overrides):
+            key, carried = word.partition("=")[0], []
+            if key in varied:
+                path, rest = key.removesuffix(".use"), overrides[place + 1 :]
+                new = _component_at(resolved([*words, word, *rest]), path)
+                with suppress(sparring.UsageError):  # the recipe may be whole only with this word
+                    old = new and _component_at(
+                        resolved([*words, *(e for e in rest if not e.startswith(f"{path}."))]), path
+                    )
+                    if new and old and old.name != new.name:
+                        carried = [
+                            f"{path}.{name}={json.dumps(value)}"
+                            for name, value in _shared(old, new).items()
+                        ]
+            words += [word, *carried]
+        return resolved(words)
 
     def resolve(self, data: Mapping[str, Any]) -> "sparring.Recipe":
         return sparring.check(data, plugins=self.plugins, read=False)
@@ -106,6 +161,9 @@ class Grid:
     def _controls(self, point: Point) -> Iterator[Point]:
         assert point.recipe is not None
         data, plans = point.recipe.as_data(), point.recipe.stages
+        data["evaluation"]["set_size"] = max(
+            point.recipe.set_size, 2
+        )  # so that its figures compare
         changes: dict[str, dict[str, Any]] = {"constant": {}, "shuffled": {}, "best_of_n": {}}
         for plan in plans:
             kind, own = plan.strategy.component, data["stages"][plan.name]

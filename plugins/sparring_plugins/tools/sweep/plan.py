@@ -59,9 +59,10 @@ def plan(points: Sequence[Point], grid: Grid, out: Path) -> list[Job]:
 
 def _stage_keys(recipe: "sparring.Recipe", grid: Grid) -> list[str]:
     """For each stage, a digest of all that decides its models and its logs."""
-    specs = {"generator": recipe.generator} | {f"critic-{n}": c for n, c in recipe.critics.items()}
+    specs = recipe.models
     corpora = {role: fingerprint(sparring.as_data(spec.data)) for role, spec in specs.items()}
     data = recipe.as_data()
+    data["evaluation"]["set_size"] = None  # a shared stage is measured again in each run
     watching = [data[key] for key in ("device", "metrics", "evaluation", "observers")]
     own_files = [
         grid.digest(file)

@@ -61,7 +61,9 @@ class Runner:
         if job.matches:
             searched = summary_of(job.matches.folder)["stages"]
             for name in job.matched_stages:
-                job.recipe["stages"][name]["critic_calls"] = max(searched[name]["critic_calls"], 1)
+                job.recipe["stages"][name]["critic_calls"] = max(
+                    searched[name].get("population_calls", searched[name]["critic_calls"]), 1
+                )
         # Dask would look inside plain arguments for tasks and keys, so they travel in a closure.
         if not self.remote:
             work = partial(

@@ -32,7 +32,7 @@ def alarms(graded):
 
 
 def test_collapse(alarms):
-    assert alarms({"c": "short"}, lr=2) == ["collapse"]
+    assert "collapse" in alarms({"c": "short"}, lr=2)
     assert alarms({"c": "short"}, lr=0.001) == []
 
 

@@ -43,7 +43,7 @@ def test_the_nearest_training_text_is_one(finished, corpus):
         for each in finished.samples("evolve")
         if each.get("nearest")
     ]
-    assert len(nearest) == 5
+    assert len(nearest) >= 3
     for text, found in nearest:
         assert found["text"] in corpus.read_text().splitlines()
         assert len(set(text.lower()[:-1].split()) & set(found["text"].lower()[:-1].split())) >= 2

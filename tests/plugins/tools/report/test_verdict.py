@@ -69,7 +69,7 @@ def test_it_cannot_tell_without_the_evidence():
 
 def test_a_gain_from_copying_or_collapse_is_said_to_be_so():
     told = judged(stage(bleu_4=0.32, self_bleu_4=0.56, novelty=0.4, distinct_2=0.2))
-    assert "60% of its texts are training texts" in told
+    assert "60% of its words are copied" in told
     assert "lost variety" in told
 
 
@@ -88,7 +88,7 @@ def test_a_stage_that_changes_nothing_is_never_a_gain(recipe, seed):
     ("options", "told"),
     [
         ({}, "evolve beat best-of-N"),
-        ({"crossover": [], "mutation": [], "steps": 1}, "Cannot tell evolve from best-of-N"),
+        ({"crossover": [], "mutation": [], "steps": 1}, "within sampling noise"),
         (
             {"survival": {"use": "generational", "elites": 0}, "selection": {"size": 1}},
             "did worse than best-of-N",

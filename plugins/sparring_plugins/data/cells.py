@@ -6,6 +6,8 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
+import click
+
 import sparring
 
 SPREADSHEET_ERROR = re.compile(r"#(N/A|NULL!|DIV/0!|VALUE!|REF!|NAME\?|NUM!|SPILL!|CALC!|ERROR!)")
@@ -29,10 +31,14 @@ _NUMBER = r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?"
 _LABEL = re.compile(
     rf"({_NUMBER}) ?(?:(%)|(?:/|out of) ?({_NUMBER}))?(?: ?(?:stars?|points?|pts|marks?))?"
 )
+_SURELY_GROUPED = re.compile(
+    r"[-+]?\d{1,3}(?:([.,])\d{3}(?:\1\d{3}|(?!\1)[.,]\d+)(\1\d{3})*|([ '])\d{3}(?:\3\d{3})*(?:[.,]\d+)?)"
+)
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 
 
 def string(cell: Any, where: str) -> str:
+    """A cell as text, with one form for accents and spaces, and no colour codes or NULs."""
     if isinstance(cell, dict | list | bytes):
         raise sparring.UsageError(
             f"{where}: expected text, and found a list, an object or bytes. Name a part of it by "
@@ -40,12 +46,12 @@ def string(cell: Any, where: str) -> str:
         )
     if isinstance(cell, float):  # a spreadsheet holds the group 1 as 1.0, and a blank as NaN
         cell = int(cell) if cell.is_integer() else cell if cell == cell else None
-    # JSON can spell half of a surrogate pair, which nothing downstream could print or hash.
-    return (
-        ""
-        if cell is None
-        else str(cell).replace("\r\n", "\n").strip().encode(errors="replace").decode()
-    )
+    text = "" if cell is None else str(cell).replace("\r\n", "\n").replace("\0", "")
+    if not text.isascii():
+        # JSON can spell half of a surrogate pair, which nothing downstream could print or hash.
+        text = unicodedata.normalize("NFC", text.encode(errors="replace").decode())
+        text = text.replace("\N{NO-BREAK SPACE}", " ").replace("\N{NARROW NO-BREAK SPACE}", " ")
+    return (click.unstyle(text) if "\x1b" in text else text).strip()
 
 
 class Labels:
@@ -62,6 +68,8 @@ class Labels:
     def read(self, cell: Any, where: str) -> float | None:
         text = unicodedata.normalize("NFKC", string(cell, where)).replace("\N{MINUS SIGN}", "-")
         key = " ".join(text.casefold().split())
+        if grouped := _SURELY_GROUPED.fullmatch(key):
+            key = key.replace(grouped[1] or grouped[3], "")
         value = self._words.get(key.removesuffix("."))
         if value is None and (match := _LABEL.fullmatch(key)):
             value = self._number(match, (where, text), typed=not isinstance(cell, str))

@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 
-import click
-
 import sparring
 from sparring_plugins.data.source_file import Row, SourceFile
 
@@ -23,9 +21,6 @@ def lines(file: SourceFile) -> Iterator[Row]:
                 "if this is a table."
             )
     for number, line in enumerate(file.lines(), 1):
-        if "\x1b[" in line:
-            line = click.unstyle(line)
-            file.note("has a terminal's colour codes, which were removed.")
         yield number, {"text": line} if line.strip() else {}
 
 

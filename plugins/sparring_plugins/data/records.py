@@ -92,7 +92,7 @@ def _rows(file: SourceFile, records: Iterable[tuple[int, Any]]) -> Iterator[Row]
             cells = cells_of(_flat(record), number) | cells
         yield number, {"text": None} | cells
     if places and not any(len(found) == len(file.columns) for found in places.values()):
-        file.require(list(dict.fromkeys(chain.from_iterable(places))))
+        file.require(list(dict.fromkeys(chain.from_iterable(places))), keyed=True)
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:

@@ -123,15 +123,15 @@ class SourceFile:
         wanted = [each[0] for each in self.columns.values() if each[0] not in self.from_path]
         return all(_is_place(name, names) for name in wanted)
 
-    def require(self, names: Sequence[str]) -> dict[str, int]:
-        """As `locate`, with an error if a column is missing."""
+    def require(self, names: Sequence[str], keyed: bool = False) -> dict[str, int]:
+        """As `locate`, with an error if a column is missing. `keyed` records have no header."""
         found = self.locate(names, 1)
         for role, (name, *_) in self.columns.items():
             if role in found or (role != "text" and name in self.from_path):
                 continue
             advice = sparring.suggest(name, (each.strip()[:40] for each in names if each.strip()))
-            other = f"If there is none, set data.{role}=null."
-            if role == "text":
+            other = "" if role == "text" else f"If there is none, set data.{role}=null."
+            if role == "text" and not keyed:
                 longest = max(range(len(names)), key=lambda i: len(names[i]), default=0) + 1
                 other = (
                     f"If the file has no header, give the column's number, as in "

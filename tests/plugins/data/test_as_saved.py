@@ -53,6 +53,7 @@ CHATS = [
     [
         ("a.csv", CSV.replace("y", '"Grade\n(1-5)"', 1), {"label": "grade (1-5)"}),
         ("a.csv", CSV + "text,y\n", {}),
+        ("a.csv", CSV.replace(" ", "\xa0").replace("hoots.", "hoots.\0"), {"encoding": "utf-8"}),
         ("a.csv", CSV + "Total,3\nAverage,1.5\n", {"label": "y"}),
         ("a.csv", CSV + "#REF!,3\n", {}),
         ("a.csv", CSV, {"text": "1"}),
@@ -120,6 +121,7 @@ def test_one_long_document_is_divided():
         ("3/5;1 out of 2", [0.6, 0.5]),
         ("4;1 star;4.5 stars", [4, 1, 4.5]),
         ("1.125;2;1.5", [1.125, 2, 1.5]),
+        ("1 250,5;1,234,567;1,250.5;1.250,5", [1250.5, 1234567, 1250.5, 1250.5]),
         ("1,125;2,5", [1.125, 2.5]),
         ("1.234;999;2.500", r"line 2: the label 1\.234 could be 1234 or"),
         ("3/5;4", "3/5 is a share"),

@@ -76,6 +76,8 @@ def findings(summary: Result, log: Sequence[Result] = ()) -> list[Finding]:
         if (empty := stages[each.stage]["metrics"].get("empty", 0)) > MOST_EMPTY:
             each.doubts["better"] = f"{empty:.0%} of its texts are empty"
         each.decide(NormalDist().inv_cdf(1 - CHANCE / 2 / tests))
+        if each.against == "temperature" and "baseline" not in each.figures and empty > 0.5:
+            each.outcome, each.reason = "worse", each.doubts["better"]
     return found
 
 

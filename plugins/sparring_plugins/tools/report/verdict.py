@@ -96,7 +96,9 @@ def _sentence(finding: Finding) -> str:
         )
         return f"The stage {name} beat {rival}, beyond sampling noise. {facts}{caution}"
     if finding.outcome == "worse":
-        return f"The stage {name} did worse than {rival}. {facts}"
+        return f"The stage {name} did worse than {rival}" + (
+            f": {finding.reason}." if finding.reason else f". {facts}"
+        )
     reason = finding.reason or "the difference is within sampling noise"
     return f"Cannot tell whether {name} beat {rival}: {reason}. {facts}".strip()
 

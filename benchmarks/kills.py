@@ -27,6 +27,11 @@ STAGES = {
     "genetic": {"tried": SEARCH},
     "best_of_n": {"tried": SEARCH | {"use": "best_of_n"}},
     "distill": {"evolve": SEARCH | {"steps": 1}, "tried": {"use": "distill", "steps": 8}},
+    "replay": {
+        "evolve": SEARCH | {"steps": 1},
+        "tried": {"use": "replay", "steps": 8, "batch_size": 8, "texts": 8, "updates": 2},
+    },
+    "discriminate": {"tried": {"use": "discriminate", "steps": 8}},
 }
 
 

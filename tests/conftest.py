@@ -125,6 +125,8 @@ def tiny_parts(models, finished):
         "tfidf": {"features": 50},
         "hf_classifier": {"model": str(models / "bert")},
         "xlnet": {"model": str(models / "xlnet"), "epochs": 1, "batch_size": 128},
+        "teacher": {"model": str(models / "gpt2"), "texts": 16},
+        "fluency": {},
         "saved": {"run": str(finished.path), "critic": "real"},
     }
     return {"generators": generators, "critics": critics}

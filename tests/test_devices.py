@@ -14,8 +14,13 @@ STAGES = {
     "mle": {},
     "reinforce": {"rollouts": 1, "kl": 0.1, "mle_steps": 1},
     "maligan": {"clamp": 3, "completions": 2},
-    "genetic": {"population": 4, "mutation": ["resample", "insert", "neighbour"]},
+    "genetic": {
+        "population": 4,
+        "mutation": ["resample", "insert", "neighbour"],
+        "fitness": {"use": "sum", "weights": {"kmeans": 0}},
+    },
     "distill": {},
+    "replay": {"texts": 4, "updates": 1},
 }
 
 
@@ -40,7 +45,7 @@ def test_the_pretend_gpu_raises_where_a_real_one_does():
 
 class Interrupter(sparring.Observer):
     def step_finished(self, stage, figures):
-        if stage.step == 1 and stage.name in ("mle", "reinforce"):
+        if stage.step == 1 and stage.name in ("mle", "reinforce", "replay"):
             stage.interrupt()
 
 
@@ -66,6 +71,9 @@ def test_each_generator_meets_every_critic_under_every_strategy(
         },
         "evaluation": {"samples": 4, "temperatures": [0.5]},
     }
+    if not issubclass(Registry().names("generators")[generator].value, sparring.Likelihood):
+        del recipe["critics"]["teacher"]
+        recipe["critics"]["fluency"]["model"] = tiny_parts["critics"]["teacher"]["model"]
     bert = recipe["critics"]["hf_classifier"]
     recipe["critics"]["grader"] = bert | {"role": "grader"}
     recipe["critics"]["adversary"] = bert | {

@@ -11,6 +11,7 @@ GENERATORS, CRITICS = (list(Registry().names(kind)) for kind in ("generators", "
 STAGES = {
     "reinforce": {"batch_size": 4, "rollouts": 1},
     "maligan": {"batch_size": 4},
+    "replay": {"batch_size": 4, "texts": 8, "updates": 2},
     "genetic": {"population": 4, "control": False},
 }
 
@@ -28,8 +29,13 @@ def test_every_mix_runs_or_is_refused_for_a_reason(generator, critic, tiny_parts
         "evaluation": {"samples": 4},
         "observers": [{"use": "alarms", "enabled": False}],
     }
+    abilities = Registry().names("generators")[generator].value
+    if critic in ("teacher", "fluency") and not issubclass(abilities, sparring.Likelihood):
+        with pytest.raises(sparring.UsageError, match=f"{critic} needs a generator"):
+            sparring.check(recipe | {"stages": {"search": "genetic"}})
+        return
     if generator == "uniform":
-        for name in ("reinforce", "maligan"):
+        for name in ("reinforce", "maligan", "replay"):
             with pytest.raises(sparring.UsageError, match=f"{name} needs a generator.*lstm"):
                 sparring.check(recipe)
             del recipe["stages"][name]
@@ -78,6 +84,7 @@ def test_fitness_rises_on_a_learnable_goal(generator, strategy, tiny_parts, reci
     options = {
         "reinforce": rate | {"rollouts": 0},
         "maligan": rate,
+        "replay": rate | {"texts": 32, "updates": 1},
         "genetic": {"population": 20, "max_length": 40},
     }
     before, after = learnable(generator, tiny_parts, recipe, {"use": strategy, **options[strategy]})

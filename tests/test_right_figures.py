@@ -85,7 +85,7 @@ def test_empty_texts_are_called_empty(recipe):
     )
     metrics = run.summary["stages"]["learn"]["metrics"]
     assert metrics["empty"] > 0.9
-    assert "are empty" in run.summary["verdict"][0]
+    assert "are empty" in " ".join(run.summary["verdict"])
     assert "better" not in [each["outcome"] for each in run.summary["findings"]]
 
 

@@ -65,10 +65,12 @@ def sparring_critics() -> dict[str, Any]:
         "critics",
         cnn="cnn.CNN",
         fnet="fnet.FNetCritic",
+        fluency="likelihood.Fluency",
         hf_classifier="hf_classifier.HfClassifier",
         kmeans="kmeans.KMeans",
         rnn="rnn.RNN",
         saved="saved.Saved",
+        teacher="likelihood.Teacher",
         tfidf="tfidf.TfidfGrader",
         xlnet="hf_classifier.XLNet",
     )
@@ -97,6 +99,7 @@ def sparring_strategies() -> dict[str, Any]:
         maligan="maligan.MaLiGAN",
         mle="mle.MLE",
         reinforce="reinforce.Reinforce",
+        replay="replay.Replay",
     ) | _classes("tools.audit", explain="explain.Explain", probes="probes.Probes")
 
 
@@ -130,6 +133,7 @@ def sparring_metrics() -> dict[str, Any]:
         bleu="bleu.Bleu",
         distinct="diversity.Distinct",
         elbo="latent.Elbo",
+        judge="fluency.Judge",
         length="diversity.Length",
         lm_perplexity="fluency.LmPerplexity",
         novelty="diversity.Novelty",

@@ -30,8 +30,12 @@ def test_each_runs_at_a_tiny_size(name, graded, models):
         changes[f"stages.{stage}"] = (
             limit | {"batch_size": 4} | ({"population": 6} if "population" in keys else {})
         )
+        if keys["use"] == "replay":
+            changes[f"stages.{stage}"] |= {"texts": 8, "updates": 2}
     for critic, keys in data["critics"].items():
-        if "model" in keys:
+        if keys["use"] == "teacher":
+            changes |= {f"critics.{critic}.model": str(models / "gpt2"), "metrics": ["distinct"]}
+        elif "model" in keys:
             changes[f"critics.{critic}"] = {
                 "model": str(models / "bert"),
                 "label": None,

@@ -8,18 +8,20 @@ from rich.console import Console
 from rich.table import Table
 
 from sparring.cli.terminal import printable
-from sparring.runs.run import Run, plugin_flags
+from sparring.runs.run import REAL, Run, plugin_flags
 
 TEXTS_SHOWN = 5
 LONGEST_TEXT_SHOWN = 400
-STAGES_IN_A_TABLE = 4
+STAGES_IN_A_TABLE = 5
 
 
 def print_results(run: Run) -> None:
     summary = run.summary
     stages = summary["stages"]
-    # The last stage of each sort: one that trained the generator, and one that searched.
-    for searched, name in {each["searched"]: name for name, each in stages.items()}.items():
+    # The best stage that trained the generator, and the last that searched.
+    last = {each["searched"]: name for name, each in stages.items()}
+    best = summary.get("best_stage")
+    for searched, name in (last | ({False: best} if best else {})).items():
         click.echo(f"\n{'Best texts of' if searched else 'Unpicked samples after'} {name}:")
         records = [e for e in run.samples(name) if not searched or e["fitness"] is not None]
         if not records:
@@ -36,9 +38,10 @@ def print_results(run: Run) -> None:
         sent = f" was sent {sum(calls.values()):,} texts ({purposes})." if calls else ":"
         click.echo(printable(f"The critic {name}{sent} {critic.get('note', '')}".strip()))
 
-    names, figures = list(stages), run.table()
+    figures = run.table()
+    names = [*stages, *([REAL] if any(REAL in row for row in figures.values()) else [])]
     for start in range(0, len(names), STAGES_IN_A_TABLE):
-        shown = {name: stages[name] for name in names[start : start + STAGES_IN_A_TABLE]}
+        shown = {name: stages.get(name, {}) for name in names[start : start + STAGES_IN_A_TABLE]}
         table = Table("", box=box.SIMPLE_HEAD)
         for name in shown:
             table.add_column(name, justify="right")
@@ -50,7 +53,7 @@ def print_results(run: Run) -> None:
                 )
         table.add_section()
         for key in ("texts", "critic_calls", "seconds"):
-            table.add_row(key, *(f"{each[key]:,.0f}" for each in shown.values()))
+            table.add_row(key, *(f"{each[key]:,.0f}" if each else "" for each in shown.values()))
         Console(markup=False, emoji=False, highlight=False).print(table)
 
     if sizes := {
@@ -64,4 +67,5 @@ def print_results(run: Run) -> None:
     if (page := run.path / "report.html").exists():
         click.echo(f"\nReport: {page}")
     command = f"sparring sample {shlex.quote(str(run.path))} {plugin_flags(summary['plugins'])}"
-    click.echo(f"More texts: {command.strip()}\nRun folder: {run.path}")
+    command = command.strip() + (f" --stage {best}" if best and best != last[False] else "")
+    click.echo(f"More texts: {command}\nRun folder: {run.path}")

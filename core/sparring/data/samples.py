@@ -44,6 +44,14 @@ class Samples:
         rows = [(each.text, each.group, each.prompt, each.columns or {}) for each in examples]
         return cls(*zip(*rows, strict=True))
 
+    @classmethod
+    def from_records(cls, records: Iterable[Mapping[str, Any]]) -> Samples:
+        """The reverse of `records`."""
+        return cls.of(
+            Example(e["text"], None, e.get("group"), e.get("prompt"), e.get("columns"))
+            for e in records
+        )
+
     def __len__(self) -> int:
         return len(self.texts) if self._tokens is None else len(self._tokens)
 

@@ -28,6 +28,11 @@ class Component:
         """Raise `UsageError`, before any training, if this cannot work with the rest of `mix`."""
 
     @classmethod
+    def is_default(cls, mix: Mix) -> bool:
+        """For a metric or an observer: whether a recipe gets it unasked, if its `check` passes."""
+        return bool(getattr(cls, "by_default", False))
+
+    @classmethod
     def variant(cls, options: Any, registry: Any) -> type[Any]:
         """The class to build for these options, where they decide what abilities it has."""
         return cls

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import NonNegativeInt, PositiveInt
@@ -30,6 +30,12 @@ class Critic(Model, ABC):
 
     discriminates = False
     """Whether its score is the probability that a text is real, with `logits` to match."""
+    needs_generator: ClassVar[bool] = False
+    """Whether it must `meet` the generator. Like a discriminator, it is then fitted only when the
+    first stage that asks it begins."""
+
+    def meet(self, generator: Mapping[str, Any]) -> None:
+        """Before `fit`: the generator as it is now, in the saved form that `rebuild` takes."""
 
     @abstractmethod
     def score(self, samples: Samples) -> Any:

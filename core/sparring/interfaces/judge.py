@@ -33,6 +33,8 @@ class Judge(Protocol):
     fitness: Fitness
     calls: int
     """Texts scored for the strategy. Each counts once, however many critics read it."""
+    failed: int
+    """Texts, among `calls` and those `aside`, that a critic raised an error on."""
     budget: int | None
     """The most that `calls` may reach: `critic_calls`, or less under a critic's `max_calls`."""
     spare: float
@@ -59,6 +61,9 @@ class Judge(Protocol):
 
     def aside(self, samples: Samples, rng: Stream) -> Merit:
         """Merit for a control. It comes out of `spare`, and is not among the `calls`."""
+
+    def recalled(self, samples: Samples, rng: Stream) -> Merit:
+        """Merit for `Stage.scored`, outside `calls`. A critic is sent only what it has not read."""
 
     def scorecard(self, samples: Samples, rng: Stream, purpose: str = "measuring") -> Scorecard:
         """Every critic's view, which changes nothing. A capped one may read only leading texts."""

@@ -47,6 +47,10 @@ class Stage:
     """Save and stop after this step, as Ctrl-C would."""
     follows_search: bool = False
     """Whether `population` comes from the stage just before, so the generator is as it was."""
+    scored: Samples | None = None
+    """For a strategy that `replays`: the texts that earlier stages had scored, rollouts aside."""
+    winners: int | None = None
+    """How many of the population's leading texts have a fitness, if its search said."""
     population_calls: int = 0
     """The critic calls that went into `population`, over all the searches that handed it on."""
     critic_calls: int | None = None
@@ -76,6 +80,8 @@ class Strategy(Component, ABC):
     """Whether it asks the judge. Only then do discriminators learn between its steps."""
     searches: ClassVar[bool] = False
     """Whether it ends with a `population`, and leaves the generator as it is."""
+    replays: ClassVar[bool] = False
+    """Whether it wants `Stage.scored`. Only then are those texts kept."""
     default_limit: ClassVar[Mapping[str, int]] = {"steps": 100}
     """The stage's `steps` or `epochs` when a recipe gives no limit."""
 

@@ -72,7 +72,8 @@ class Search(Strategy):
 
     def finish(self) -> Mapping[str, Any]:
         self.stage.record("ancestry", (e.record() for e in ancestry.with_ancestors(self.members)))
-        return {"population_calls": self.population_calls}
+        winners = sum(each.value > -np.inf for each in self.members)
+        return {"population_calls": self.population_calls, "winners": winners}
 
     @property
     def population_calls(self) -> int:
@@ -169,7 +170,7 @@ class Search(Strategy):
         """
         size, calls = len(self.members), self.population_calls
         seen: set[int] = set()
-        theirs, idle = np.empty(0), 0
+        theirs, idle, failed = np.empty(0), 0, self.judge.failed
         for turn in (rng.fork(number) for number in range(calls)):
             drawn = self.admission.new(min(calls - len(seen), 1024), turn)
             fresh = {
@@ -194,6 +195,7 @@ class Search(Strategy):
         )
         return {
             "critic_calls": len(seen),
+            "failed": self.judge.failed - failed,
             "fitness": float(theirs.mean()) if len(theirs) else None,
             "best_fitness": float(theirs.max()) if len(theirs) else None,
             "search_best_fitness": float(ours.max()),

@@ -220,7 +220,7 @@ def _usual(kind: str, binder: Binder, mix: Mix, tree: Node) -> list[Choice]:
     """The metrics or observers that offer themselves as a default and accept this mix."""
     choices = []
     for name, entry in binder.registry.names(kind).items():
-        if entry.value.by_default:
+        if entry.value.is_default(mix):
             choice = binder.choose(kind, Node(name, tree.origin), (kind,))
             with suppress(UsageError):
                 mix.check(choice)

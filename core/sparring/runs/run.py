@@ -24,9 +24,12 @@ from sparring.recipes.registry import Registry
 from sparring.runs.checkpoints import Checkpoint
 from sparring.runs.folder import METRICS, SAMPLES, RunFolder
 from sparring.runs.portable import rebuild
+from sparring.scoring.guiding import fittest
 from sparring.scoring.judge import StageJudge, records_of
 from sparring.scoring.scorer import Scorer
 
+REAL = "real texts"
+"""The column of held-out texts. No stage can have this name."""
 TEXTS_AT_ONCE = 20_000
 GREEDY = 1e-6
 """The temperature that stands for 0, at which the likeliest token is always taken."""
@@ -70,9 +73,17 @@ class Run:
         temperature: float = 1.0,
         stage: str | None = None,
         seed: int | None = None,
+        guided: int = 1,
     ) -> list[str]:
-        """New texts from the generator as `stage` left it. With no `seed`, each call differs."""
-        return list(self.stream(n, prompt=prompt, temperature=temperature, stage=stage, seed=seed))
+        """New texts from the generator as `stage` left it. With no `seed`, each call differs.
+
+        With `guided`, each is the fittest of so many candidates, by the critics of that stage.
+        """
+        return list(
+            self.stream(
+                n, prompt=prompt, temperature=temperature, stage=stage, seed=seed, guided=guided
+            )
+        )
 
     def stream(
         self,
@@ -82,21 +93,34 @@ class Run:
         temperature: float = 1.0,
         stage: str | None = None,
         seed: int | None = None,
+        guided: int = 1,
     ) -> Iterator[str]:
         """As `sample`, a text at a time, for more than would fit in memory."""
         if n < 0 or not 0 <= temperature < math.inf:
             raise UsageError("The temperature and the count must be numbers, and not below 0.")
         generator, temperature = self.generator(stage), max(temperature, GREEDY)
+        if guided < 1:
+            raise UsageError("`guided` is the number of candidates for each text: 1 or more.")
         first = Stream(secrets.randbits(64) if seed is None else seed, "sample")
-        for start in range(0, n, TEXTS_AT_ONCE):
-            rng, count = first.fork(start) if start else first, min(n - start, TEXTS_AT_ONCE)
-            with seeded_globals(rng, self.device):
-                samples = generator.sample(count, rng, temperature=temperature, prompt=prompt)
-            yield from samples.whole_sentences().texts
+        size = max(TEXTS_AT_ONCE // guided, 1)
+        for start in range(0, n, size):
+            rng, count = first.fork(start) if start else first, min(n - start, size)
+
+            def draw(count: int, rng: Stream) -> Samples:
+                with seeded_globals(rng, self.device):
+                    drawn = generator.sample(count, rng, temperature=temperature, prompt=prompt)
+                return drawn.whole_sentences()
+
+            yield from (
+                draw(count, rng).texts
+                if guided == 1
+                else fittest(self._judge(stage), draw, count, guided, rng)
+            )
 
     def table(self) -> dict[str, dict[str, float]]:
         """Each figure by stage, less those that would not compare with the later stages' beside
-        them: scores from a critic that has learned since, and another fitness."""
+        them: scores from a critic that has learned since, and another fitness. Held-out
+        texts stand last, as `real texts`."""
         recipe, stages = self.recipe_data(), self.summary["stages"]
         rows: dict[str, dict[str, float]] = {
             key: {} for each in stages.values() for key in each["metrics"]
@@ -116,7 +140,14 @@ class Run:
                 outdated |= {f"score/{critic}"} | (
                     set() if recipe["critics"][critic]["held_out"] else {"fitness"}
                 )
-        return {key: row for key, row in rows.items() if row}
+        real: dict[str, float] = next(
+            (e["real"]["metrics"] for e in stages.values() if "real" in e), {}
+        )
+        return {
+            key: row | ({REAL: real[key]} if key in real else {})
+            for key, row in rows.items()
+            if row
+        }
 
     def best(self, n: int = 10, *, stage: str | None = None) -> list[dict[str, Any]]:
         """The winners of a search, best first, with their scores. By default, the last search."""
@@ -141,13 +172,9 @@ class Run:
         stage: str | None = None,
     ) -> list[dict[str, Any]]:
         """Each text with its `scores`, `fitness` and any `remarks`, by the critics of `stage`."""
-        checkpoint = self._checkpoint(stage)
-        if not self._recipe.value["critics"].value:
-            raise UsageError(f"{self.path} has no critics to score with.")
+        judge = self._judge(stage)
         if not isinstance(texts, Samples):
             texts = Samples([texts] if isinstance(texts, str) else texts, groups)
-        with self._naming_missing_plugins():
-            judge = StageJudge(self._scorers(checkpoint), self._fitness(checkpoint))
         with seeded_globals(Stream("score"), self.device):
             records = records_of(texts, judge.scorecard(texts, Stream("score")))
         for name, scorer in judge.scorers.items():
@@ -233,6 +260,13 @@ class Run:
         return found | {
             "choice": {key: chosen.get(key, old) for key, old in found["choice"].items()}
         }
+
+    def _judge(self, stage: str | None) -> StageJudge:
+        checkpoint = self._checkpoint(stage)
+        if not self._recipe.value["critics"].value:
+            raise UsageError(f"{self.path} has no critics to score with.")
+        with self._naming_missing_plugins():
+            return StageJudge(self._scorers(checkpoint), self._fitness(checkpoint))
 
     def _scorers(self, checkpoint: Checkpoint) -> dict[str, Scorer]:
         scorers = {}

@@ -24,6 +24,7 @@ from sparring.scoring.scorer import RealTexts, Scorer, Writer
 from sparring.scoring.sending import NO_ANSWER
 
 Answers = Mapping[str, NDArray[np.float64]]
+COUNTS = ("calls", "unscorable", "failed", "spare")
 
 
 class BudgetSpent(RunError):
@@ -50,7 +51,7 @@ class StageJudge:
         allowances: Mapping[str, Allowance] | None = None,
     ) -> None:
         self.scorers, self.fitness, self._stage = scorers, fitness, stage
-        self.calls = self.unscorable = 0
+        self.calls = self.unscorable = self.failed = 0
         self.held_out = [name for name, each in scorers.items() if each.options.held_out]
         self._caches = {
             name: ScoreCache()
@@ -65,6 +66,7 @@ class StageJudge:
             and each.critic.schedule.rounds
             and name not in frozen
         }
+        self.steering = list(self._caches)
         self.learns = bool(self.rounds.keys() & self._caches.keys())
         self.discriminators = [name for name, each in scorers.items() if each.critic.discriminates]
         self._allowances = allowances or {}
@@ -72,6 +74,8 @@ class StageJudge:
         self.spare: float = min((each.strategy for each in self._capped.values()), default=math.inf)
         self.budget = int(min(budget or math.inf, self.spare)) if self._capped else budget
         self._measured: Counter[str] = Counter()
+        self.history: list[dict[str, Any]] | None = None
+        """If a later stage replays them, where the strategy's new texts are noted."""
         self._short = False
         """Whether retries have used up what a critic's cap had left for the strategy."""
 
@@ -95,6 +99,8 @@ class StageJudge:
             raise BudgetSpent(f"{len(new):,} more texts would exceed the budget of critic calls.")
         self.calls += len(new)
         self.spare -= len(new)
+        if self.history is not None and remember:
+            self.history += samples.take(new).records()
         answers = {}
         for name, cache in self._caches.items():
             if keys is None:
@@ -106,6 +112,7 @@ class StageJudge:
                 cache.update(pair for pair in pairs if pair[1] != NO_ANSWER)
                 cache.trim()
         self.unscorable += int(_unscorable(answers, len(samples))[new].sum())
+        self.failed += _failed(answers)
         return self._merit(self.fitness, answers, len(samples), rng)
 
     def aside(self, samples: Samples, rng: Stream) -> Merit:
@@ -114,6 +121,16 @@ class StageJudge:
             raise BudgetSpent("A control asked for more texts than `max_calls` leaves it.")
         self.spare -= new
         answers = {name: self._ask(name, samples, keys, "control") for name in self._caches}
+        self.failed += _failed(answers)
+        return self._merit(copy.deepcopy(self.fitness), answers, len(samples), rng)
+
+    def recalled(self, samples: Samples, rng: Stream) -> Merit:
+        answers = {}
+        for name in self._caches:
+            scorer, capped = self.scorers[name], self._capped.get(name)
+            paid = scorer.affordable(samples, capped.keep if capped else 0)
+            found = scorer.ask(samples.take(range(paid)), "replay")
+            answers[name] = np.pad(found, (0, len(samples) - paid), constant_values=NO_ANSWER)
         return self._merit(copy.deepcopy(self.fitness), answers, len(samples), rng)
 
     def scorecard(
@@ -124,7 +141,7 @@ class StageJudge:
         fitted = [name for name, each in self.scorers.items() if each.real_scale]
         # A discriminator's accuracy takes real texts too, so it keeps half of its calls for them.
         found = {
-            n: self.measure(n, samples, purpose, last=last and n not in self.discriminators)
+            n: self.measure(n, samples, purpose, last=last, parts=1 + (n in self.discriminators))
             for n in fitted
         }
         answers = {
@@ -142,14 +159,14 @@ class StageJudge:
         )
 
     def measure(
-        self, name: str, samples: Samples, purpose: str, *, last: bool
+        self, name: str, samples: Samples, purpose: str, *, last: bool, parts: int = 1
     ) -> NDArray[np.float64]:
-        """One critic's answers, for as many of the leading texts as its cap leaves room for."""
+        """One critic's answers, for as many leading texts as one of `parts` of its room allows."""
         keys = keys_of(samples)
         if allowance := self._allowances.get(name):
             # A stage that took no step, as one that is copied in, has its strategy's calls too.
             room = allowance.measuring + (allowance.strategy if last and not self.calls else 0)
-            room = max((room if last else room // 2) - self._measured[name], 0)
+            room = -(-max((room if last else room // 2) - self._measured[name], 0) // parts)
             new = list(self._caches.get(name, ScoreCache()).missing(keys).values())
             self._measured[name] += min(len(new), room)
             paid = samples.take(range(new[room] if len(new) > room else len(keys)))
@@ -169,23 +186,23 @@ class StageJudge:
         return {key: 0.0 for cache in self._caches.values() for key in cache}
 
     def goals(self) -> dict[str, int]:
-        """For each critic, 1 if a higher score is the better one here, and -1 if a lower is."""
+        """For each critic, 1 if a higher score is better here, -1 if a lower is, 0 if neither."""
         fitness, goals = self.fitness, {}
         for name, each in self.scorers.items():
-            goals[name] = (fitness.direction(fitness.options, name) or 1) * each.sign
+            direction, limits = fitness.direction(fitness.options, name), each.options
+            if limits.limited and not direction:
+                goals[name] = (limits.at_least is not None) - (limits.at_most is not None)
+            else:
+                goals[name] = (direction or 1) * each.sign
         return goals
 
     def state_dict(self) -> dict[str, Any]:
         caches = {name: cache.state_dict() for name, cache in self._caches.items()}
-        counts = {"calls": self.calls, "unscorable": self.unscorable, "spare": self.spare}
+        counts = {key: getattr(self, key) for key in COUNTS}
         return counts | {"caches": caches, "measured": self._measured}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        self.calls, self.unscorable, self.spare = (
-            state["calls"],
-            state["unscorable"],
-            state["spare"],
-        )
+        vars(self).update({key: state[key] for key in COUNTS if key in state})
         self._measured = Counter(state["measured"])
         for name, cache in self._caches.items():
             cache.load_state_dict(state["caches"][name])
@@ -240,6 +257,10 @@ class StageJudge:
 
 def _unscorable(answers: Answers, count: int) -> NDArray[np.bool_]:
     return np.asarray(~np.isfinite([np.zeros(count), *answers.values()]).all(0))
+
+
+def _failed(answers: Answers) -> int:
+    return int(np.any([each == NO_ANSWER for each in answers.values()], axis=0).sum())
 
 
 def records_of(samples: Samples, card: Scorecard) -> list[dict[str, Any]]:

@@ -40,8 +40,12 @@ class Scorer:
         """The group of the texts that come with none."""
         self.sign = -1 if options.lower_is_better else 1
         self.learns = isinstance(critic, Discriminator)
+        self.waits = self.learns or critic.needs_generator
+        """Whether fitting it depends on the generator."""
         self.real_scale: tuple[float, float] | None = None
         """The mean and spread of its scores on real texts. None until it is fitted."""
+        self.failures: dict[str, Any] = {}
+        """If it has `failed` on any texts, on how many, and its latest `error`."""
         self.on_failure: Callable[[str, str], None] = lambda text, error: None
         self._sender = Sender(name, critic, options)
         self.calls = self._sender.calls
@@ -93,6 +97,7 @@ class Scorer:
             answers = np.array([known.get(key, NO_ANSWER) for key in keys], dtype=np.float64)
             known.trim()
         for text, error in sorted(self._sender.failures.items()):
+            self.failures = {"failed": self.failures.get("failed", 0) + 1, "error": error}
             self.on_failure(text, error)
         return answers
 
@@ -129,7 +134,7 @@ class Scorer:
         if self.real_scale is not None:
             about |= {"real_mean": self.real_scale[0], "real_spread": self.real_scale[1]}
             about |= self.critic.describe()
-        return about | {"calls": dict(self.calls.by_purpose)}
+        return about | self.failures | {"calls": dict(self.calls.by_purpose)}
 
     def state_dict(self) -> dict[str, Any] | None:
         if self.real_scale is None:
@@ -138,12 +143,14 @@ class Scorer:
             "critic": self.critic.state_dict(),
             "real_scale": self.real_scale,
             "group": self.group,
+            "failures": self.failures,
         }
 
     def load_state_dict(self, state: Mapping[str, Any] | None) -> None:
         if state is not None:
             self.critic.load_state_dict(state["critic"])
             self.real_scale, self.group = state["real_scale"], state["group"]
+            self.failures = state.get("failures", {})
 
     def _values(self, answers: NDArray[np.float64]) -> NDArray[np.float64]:
         values = np.where(answers == NO_ANSWER, np.nan, answers)

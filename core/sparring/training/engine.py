@@ -22,8 +22,7 @@ from sparring.runs.folder import SAMPLES, RunFolder
 from sparring.runs.inheritance import lineage
 from sparring.runs.journal import Journal
 from sparring.runs.run import Run
-from sparring.scoring.budget import Use, allowance
-from sparring.scoring.judge import BudgetSpent, StageJudge, steers
+from sparring.scoring.judge import BudgetSpent, StageJudge
 from sparring.training.evaluation import MEASURED, Evaluator
 from sparring.training.models import Models
 from sparring.training.signals import Signals
@@ -50,6 +49,8 @@ class Engine:
         self.watchers = [*self.evaluator.metrics, *own]
         self.signals = Signals()
         self.population: Samples | None = None
+        self.history: list[dict[str, Any]] = []
+        """The texts that strategies have had scored, for as long as a later stage replays them."""
         self.finished: dict[str, Any] = {}
         """The summary of each stage that is done."""
 
@@ -113,6 +114,8 @@ class Engine:
     def _restore_texts(self, checkpoint: Checkpoint) -> None:
         saved = checkpoint.read("population")
         self.population = None if saved is None else Samples(**saved)
+        if checkpoint.has("history"):
+            self.history = checkpoint.read("history")
         if checkpoint.has("rewarded"):
             self.evaluator.rewarded.load_state_dict(checkpoint.read("rewarded"))
 
@@ -166,6 +169,7 @@ class Engine:
             "seconds": round(time.monotonic() - clock, 3),
             "critic_calls": judge.calls,
             "unscorable": judge.unscorable,
+            "failed": judge.failed,
             "learned": list(judge.rounds) if stage.step and strategy.uses_critics else [],
         }
         with seeded_globals(stage.rng.fork("finish"), device):
@@ -181,24 +185,25 @@ class Engine:
             limits.append(settings.epochs * batches)
         spent = [each["critic_calls"] for each in self.finished.values()]
         last: dict[str, Any] = next(reversed(self.finished.values()), {})
+        searches = [each for each in self.finished.values() if each["searched"]]
         self.judge = StageJudge(
             models.scorers,
             plan.fitness.build(),
             stage=plan.name,
             budget=settings.critic_calls,
             frozen=settings.freeze,
-            allowances={
-                name: allowance(cap, [self._use(name, each) for each in self.recipe.stages], spent)
-                for name, scorer in models.scorers.items()
-                if (cap := scorer.options.max_calls)
-            },
+            allowances=models.loader.allowances(spent),
         )
+        if any(each.strategy.component.replays for each in self.recipe.stages[len(spent) + 1 :]):
+            self.judge.history = self.history
         stage = Stage(
             name=plan.name,
             generator=models.generator,
             judge=self.judge,
             data=models.data,
             population=self.population,
+            winners=searches[-1].get("winners") if searches else None,
+            scored=Samples.from_records(self.history) if plan.strategy.component.replays else None,
             rng=Stream(self.recipe.settings.seed, "stage", plan.name),
             batch_size=settings.batch_size,
             steps=min(limits, default=None),
@@ -210,15 +215,6 @@ class Engine:
         )
         stage.warn = lambda kind, message: journal.warn(plan.name, stage.step, kind, message)
         return stage
-
-    def _use(self, critic: str, plan: StagePlan) -> Use:
-        scorer, kind, fitness = self.models.scorers[critic], plan.strategy.component, plan.fitness
-        asked = kind.uses_critics and steers(
-            critic, scorer.options, fitness.component, fitness.options
-        )
-        return Use(
-            asked, not (asked and kind.searches) or scorer.learns, plan.settings.critic_calls
-        )
 
     def _step(self, strategy: Strategy, plan: StagePlan) -> None:
         stage, every = strategy.stage, plan.settings.evaluate_every
@@ -295,6 +291,7 @@ class Engine:
         parts |= self.models.state_dict() | {
             "population": {"texts": kept.texts, **kept.details()} if kept else None,
             "fitness": self.judge.fitness.state_dict(),
+            "history": self.history,
             "rewarded": self.evaluator.rewarded.state_dict(),
             "watchers": state_of(self.watchers),
         }

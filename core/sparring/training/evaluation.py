@@ -19,8 +19,19 @@ from sparring.scoring.cache import ScoreCache, keys_of
 from sparring.scoring.judge import StageJudge, records_of
 from sparring.training.models import Models
 
-MEASURED = ("searched", "texts", "set_size", "metrics", "errors", "temperatures", "unseen", "goals")
+MEASURED = (
+    "searched",
+    "texts",
+    "set_size",
+    "metrics",
+    "errors",
+    "temperatures",
+    "unseen",
+    "goals",
+    "real",
+)
 """The keys of a stage's summary that come from measuring it."""
+LEAST_REAL_TEXTS = 30
 USUAL_TEMPERATURES = [0.6, 0.7, 0.8, 0.9, 1.0, 1.1]
 
 
@@ -31,6 +42,7 @@ class Evaluator:
         self.models = models
         self.options = recipe.settings.evaluation
         self.baseline, self.set_size = recipe.baseline, recipe.set_size
+        self.first = recipe.stages[0].name
         self.rewarded = ScoreCache()
         """The texts that strategies have had scored. A generator may have learned them by heart."""
         self.metrics: Sequence[Metric] = [choice.build() for choice in recipe.metrics]
@@ -69,6 +81,8 @@ class Evaluator:
             self.rewarded.trim()
             if population is None:
                 result["unseen"] = self._of_unseen_texts(evidence.samples, card)
+            if stage == self.first and (real := self._of_real_texts(evidence)):
+                result["real"] = {"metrics": _plain(real), "errors": _errors(real)}
             temperatures = self.options.temperatures
             if temperatures is None or population is not None:
                 temperatures = USUAL_TEMPERATURES if stage == self.baseline else []
@@ -98,6 +112,15 @@ class Evaluator:
     ) -> dict[str, float]:
         metrics = [each for each in self.metrics if not (searched and each.of_generator)]
         return measured_by(metrics, evidence, self.set_size, test=test)
+
+    def _of_real_texts(self, evidence: Evidence) -> dict[str, float]:
+        """The ceiling: test texts, measured as samples are. Nothing learns from these figures."""
+        real = evidence.data.rewritten("test").draw(
+            self.options.samples, evidence.rng.fork("real").numpy
+        )
+        if len(real) < LEAST_REAL_TEXTS:
+            return {}
+        return self._measure(replace(evidence, samples=real), test=False, searched=True)
 
     def _of_unseen_texts(self, samples: Samples, card: Scorecard) -> dict[str, Any]:
         """Each critic's mean for the different texts that no strategy has had scored."""
@@ -129,10 +152,13 @@ class Evaluator:
             if scores.logits is None:
                 continue
             generated = scores.sign * scores.logits[np.isfinite(scores.logits)]
-            for split, figure in (("valid", "accuracy"), ("train", "train_accuracy")):
+            splits = {"valid": "accuracy"} | (
+                {"train": "train_accuracy"} if judge.scorers[name].learns else {}
+            )
+            for done, (split, figure) in enumerate(splits.items()):
                 real = self.models.real(name).rewritten(split)
                 real = real.draw(self.options.samples, rng.fork(name).numpy)
-                logits = judge.measure(name, real, "measuring", last=last)
+                logits = judge.measure(name, real, "measuring", last=last, parts=len(splits) - done)
                 if len(generated) and len(logits := logits[np.isfinite(logits)]):
                     right = (logits > 0).mean() + (generated <= 0).mean()
                     figures[f"{figure}/{name}"] = float(right / 2)

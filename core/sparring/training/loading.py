@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,10 +12,13 @@ import torch
 from sparring.data.corpus import SPLITS, Corpus
 from sparring.data.dataset import Dataset
 from sparring.errors import UsageError, suggest
+from sparring.interfaces.critic import Discriminator
 from sparring.interfaces.options import Choice, as_data
 from sparring.interfaces.streams import Stream, seeded_globals
-from sparring.recipes.recipe import ModelSpec, Recipe
+from sparring.recipes.recipe import ModelSpec, Recipe, StagePlan
 from sparring.runs.checkpoints import Checkpoint
+from sparring.scoring.budget import Allowance, Use, allowance
+from sparring.scoring.judge import steers
 
 
 class Corpora:
@@ -62,14 +65,33 @@ class Loader:
             name: self._dataset(f"critic-{name}", each.data, self.tokenizers[name], None)
             for name, each in recipe.critics.items()
         }
-        for plan in recipe.stages:
+        self._check_budgets()
+
+    def allowances(self, spent: Sequence[int]) -> dict[str, Allowance]:
+        """What the next stage may send each capped critic, given each earlier one's calls."""
+        recipe = self.corpora.recipe
+        return {
+            name: allowance(cap, [_use(name, spec, plan) for plan in recipe.stages], spent)
+            for name, spec in recipe.critics.items()
+            if (cap := spec.keys.max_calls)
+        }
+
+    def _check_budgets(self) -> None:
+        for place, plan in enumerate(self.corpora.recipe.stages):
             kind, keys = plan.strategy.component, plan.settings
-            if keys.critic_calls and keys.critic_calls < (
-                needed := kind.calls_for_a_step(
-                    plan.strategy.options, keys.batch_size, self.generator
-                )
-            ):
+            capped = {n: each for n, each in self.allowances([0] * place).items() if each.steers}
+            if keys.steps == 0 or not (capped or keys.critic_calls):
+                continue
+            needed = kind.calls_for_a_step(plan.strategy.options, keys.batch_size, self.generator)
+            if (keys.critic_calls or needed) < needed:
                 raise plan.too_few_calls(f"at least {needed:,}")
+            for name, each in capped.items():
+                if each.strategy < needed:
+                    raise UsageError(
+                        f"{plan.strategy.where}: one step takes at least {needed:,} critic calls, "
+                        f"and critics.{name}.max_calls leaves this stage {each.strategy:,}. Raise "
+                        "it, or make a step smaller."
+                    )
 
     def as_generator_reads(self, critic: str) -> Dataset:
         """A critic's corpus through the generator's own tokenizer."""
@@ -152,3 +174,10 @@ def _chosen_group(corpus: Corpus, wanted: str | None, generator: Choice) -> str 
             f"{generator.where}: there is no group {wanted!r}. {suggest(wanted, groups)}"
         )
     return None
+
+
+def _use(critic: str, spec: ModelSpec, plan: StagePlan) -> Use:
+    kind, fitness = plan.strategy.component, plan.fitness
+    asked = kind.uses_critics and steers(critic, spec.keys, fitness.component, fitness.options)
+    learns = issubclass(spec.choice.component, Discriminator)
+    return Use(asked, learns or not (asked and kind.searches), plan.settings.critic_calls)

@@ -53,23 +53,27 @@ class Models:
     def fit_critics(self, announce: Callable[[str], None], *, learners: bool = True) -> None:
         """Fit the critics that are not yet. A discriminator meets the generator as it is now."""
         for name, scorer in self.scorers.items():
-            if scorer.real_scale is None and (learners or not scorer.learns):
+            if scorer.real_scale is None and (learners or not scorer.waits):
                 announce(f"fitting the critic {name}")
+                if scorer.critic.needs_generator:
+                    scorer.critic.meet(self._saved_generator())
                 rng = self._rng.fork("fit critic", name)
                 with seeded_globals(rng, self.device):
                     scorer.fit(self.loader.critics[name], self.real, self.generator.sample, rng)
 
     def state_dict(self) -> dict[str, Any]:
         """Each model with its tokenizer, so that any one can be opened alone."""
-        spec, loader = self._recipe.generator, self.loader
-        wrappers = [choice for choice, _ in loader.wrappers]
-        plan = blueprint(spec.choice, spec.tokenizer, loader.plain.tokenizer, wrappers)
-        parts = {"generator": plan | {"model": self.generator.state_dict()}}
+        loader, parts = self.loader, {"generator": self._saved_generator()}
         for name, scorer in self.scorers.items():
             choice, tokenizer = self._recipe.critics[name].choice, scorer.critic.tokenizer
             plan = blueprint(choice, loader.tokenizers[name], tokenizer)
             parts[f"critic-{name}"] = plan | {"model": scorer.state_dict()}
         return parts
+
+    def _saved_generator(self) -> dict[str, Any]:
+        spec, wrappers = self._recipe.generator, [choice for choice, _ in self.loader.wrappers]
+        plan = blueprint(spec.choice, spec.tokenizer, self.loader.plain.tokenizer, wrappers)
+        return plan | {"model": self.generator.state_dict()}
 
     def load(self, read: Callable[[str, Any], Mapping[str, Any]], *, critics: bool = True) -> None:
         self.generator.load_state_dict(read("generator", self.device)["model"])

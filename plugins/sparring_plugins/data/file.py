@@ -217,18 +217,19 @@ class File(sparring.DataSource):
     def _without_totals(self, source: SourceFile, rows: Iterable[Row]) -> Iterator[Row]:
         """Leave out a table's last rows if they are called totals, or their label is the sum."""
         held: list[Row] = []
-        total, count = 0.0, 0
+        total, count, largest = 0.0, 0, 0.0
         for line, cells in (row for row in rows if row[1]):
             try:
                 label = float(str(cells.get("label")).replace(",", "."))
             except ValueError:
                 label = 0.0
-            adds_up = count > 2 and abs(total) > 0 and math.isclose(label, total)
+            adds_up = count > 2 and abs(total) > largest and math.isclose(label, total)
             if adds_up or TOTAL.fullmatch(str(cells["text"]).strip()):
                 held.append((line, cells))
             else:
                 yield from (*held, (line, cells))
                 held, total, count = [], total + label, count + (label != 0)
+                largest = max(largest, abs(label))
         for line, cells in held:
             self.dropped["a row of totals"] += 1
             source.note(f"has totals on line {line}, {cells['text']!r:.40}, which were left out.")

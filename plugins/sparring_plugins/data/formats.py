@@ -60,7 +60,12 @@ def _by_content(file: SourceFile, sample: list[str]) -> Format:
     if len(filled) > 1 and sum("\t" in line for line in filled) > 0.9 * len(filled):
         return "tsv"
     for delimiter in "\t,;|":
-        header = next(csv.reader([filled[0][:10_000]], delimiter=delimiter))
-        if len(header) > 1 and "text" in file.locate(header, 1):
+        header, *rows = csv.reader((line[:10_000] for line in filled[:10]), delimiter=delimiter)
+        named = "text" in file.locate(header, 1) or any(map(tables.USUAL_NAME.fullmatch, header))
+        if (
+            len(header) > 1
+            and named
+            and 2 * sum(len(row) == len(header) for row in rows) >= len(rows)
+        ):
             return "tsv" if delimiter == "\t" else "csv"
     return "paragraphs" if prose.is_wrapped(sample) else "lines"

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import chain, pairwise
 
 import sparring
 from sparring_plugins.data.source_file import Row, SourceFile
@@ -25,10 +25,22 @@ def lines(file: SourceFile) -> Iterator[Row]:
 
 
 def paragraphs(file: SourceFile) -> Iterator[Row]:
-    for filled, rows in groupby(lines(file), lambda row: bool(row[1])):
-        if filled:
-            block = list(rows)
-            yield block[0][0], {"text": _unwrapped(cells["text"] for _, cells in block)}
+    block: list[str] = []
+    first = 0
+    for number, cells in chain(lines(file), [(0, dict[str, str]())]):
+        line = cells.get("text", "")
+        if block and _ends_paragraph(block[-1], line):
+            yield first, {"text": _unwrapped(block)}
+            block = []
+        if line:
+            first = first if block else number
+            block.append(line)
+
+
+def _ends_paragraph(line: str, following: str) -> bool:
+    """Before a blank line, or at the end of a sentence before a deeper indent."""
+    depths = [len(each) - len(each.lstrip()) for each in (line, following)]
+    return not following or (depths[1] > depths[0] and line.rstrip()[-1] in ".!?\"'”’")
 
 
 def document(file: SourceFile) -> Iterator[Row]:
@@ -44,17 +56,21 @@ def document(file: SourceFile) -> Iterator[Row]:
 
 
 def is_wrapped(sample: Sequence[str]) -> bool:
-    """Whether blank lines part paragraphs, whose lines end only where the next word won't fit."""
+    """Whether it is in paragraphs, whose lines end only where the next word won't fit."""
     text = [line.rstrip() for line in sample]
-    breaks = [(line, following) for line, following in pairwise(text) if line and following]
-    paragraph_ends = sum(bool(line) and not following for line, following in pairwise(text))
+    pairs = [pair for pair in pairwise(text) if pair[0]]
+    breaks = [pair for pair in pairs if not _ends_paragraph(*pair)]
+    paragraph_ends = len(pairs) - len(breaks)
     if len(breaks) < 4 or paragraph_ends < max(len(breaks) / 40, 2):
         return False
     width = sorted(len(line) for line, _ in breaks)[len(breaks) * 9 // 10]
     full = sum(
         len(line) + 1 + len(following.split()[0]) > 0.9 * width for line, following in breaks
     )
-    in_a_sentence = sum(line[-1] not in ".!?" for line, _ in breaks)
+    # A list of addresses or names has lines of one word.
+    in_a_sentence = sum(
+        line[-1] not in ".!?" and not re.fullmatch(r"[!-~]+", line) for line, _ in breaks
+    )
     return 30 <= width <= 130 and full > 0.85 * len(breaks) and in_a_sentence > 0.6 * len(breaks)
 
 

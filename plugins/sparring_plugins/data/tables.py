@@ -14,8 +14,9 @@ from sparring_plugins.data.source_file import Row, SourceFile
 
 _ROWS_ABOVE_HEADER = 20
 _WELL_QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
-_USUAL_NAME = re.compile(
-    r"(?i)0|([a-z]+[ _])?(text|body|sentence|review|content|comment|essay|label)"
+USUAL_NAME = re.compile(
+    r"(?i)0|([a-z]+[ _])?(text|body|sentence|review|content|comment|essay|label|question|answer"
+    r"|prompt|response|tweet|caption|message|description)"
 )
 _Candidate = tuple[int, Any, list[str]]
 """A row that may be the header: its last line, how it was read, and its cells."""
@@ -79,7 +80,7 @@ def _names_columns(rows: Sequence[Sequence[Any]], text: int) -> bool:
         numbers = [bool(re.fullmatch(r"[-+]?[\d.,]+", _text(cell))) for cell in column]
         if _text(column[0]) and len(rows) > 1 and not numbers[0] and all(numbers[1:]):
             return True
-        if place == text and (_USUAL_NAME.fullmatch(_text(column[0])) or column[0] == str(place)):
+        if place == text and (USUAL_NAME.fullmatch(_text(column[0])) or column[0] == str(place)):
             return True
     return False
 
@@ -128,7 +129,13 @@ def _header(file: SourceFile, candidates: Sequence[_Candidate]) -> _Candidate:
     if any(file.by_place(each[2]) for each in matches):
         # With no name to look for, the delimiter is the one that most rows agree on.
         shapes = Counter((each[1], len(each[2])) for each in matches)
-        return max(matches, key=lambda e: (len(e[2]) > 1) * shapes[e[1], len(e[2])])
+        balance: Counter[Any] = Counter()
+        for _, way, cells in candidates:
+            balance[way] += (len(cells) > 1) - (len(cells) == 1)
+        if tables := [each for each in matches if balance[each[1]] > 0]:
+            return max(tables, key=lambda e: (len(e[2]) > 1) * shapes[e[1], len(e[2])])
+        # Most rows are one cell, so a delimiter in a few of them may be part of the text.
+        return min(matches, key=lambda each: (each[1] != candidates[0][1], len(each[2])))
     best = max(matches, key=lambda each: len(file.locate(each[2], each[0])), default=None)
     # With no match, the first of the rows with the most cells is likeliest to be the header.
     return best or max(

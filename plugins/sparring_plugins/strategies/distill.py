@@ -7,25 +7,19 @@ from typing import Annotated
 from pydantic import Field
 
 import sparring
-from sparring.kit import PolicyGradient, PolicyOptions
+from sparring_plugins.strategies.imitation import Imitation, ImitationOptions
 
 
-class Distill(PolicyGradient):
+class Distill(Imitation):
     """The generator learns the fittest texts of the latest search. A step is one batch."""
 
-    class Options(PolicyOptions):
-        lr: Annotated[float, Field(gt=0)] | None = None
-        """Adam's learning rate. By default five times the generator's rate for rewards."""
+    class Options(ImitationOptions):
         top: Annotated[float, Field(gt=0, le=1)] = 0.5
-        """The share of the population to learn from."""
-        real: Annotated[float, Field(ge=0, lt=1)] = 0.25
-        """The weight of a batch of real texts in the loss, which keeps variety."""
+        """The share of the population to learn from, less any text that has no fitness."""
 
     options: Options
-    needs = (sparring.Policy, sparring.Trainable)
     uses_critics = False
     default_limit = {"steps": 30}
-    pace = 5  # given texts are a steadier signal than rewards
 
     @classmethod
     def check(cls, options: Options, mix: sparring.Mix) -> None:
@@ -35,18 +29,13 @@ class Distill(PolicyGradient):
 
     def setup(self) -> None:
         super().setup()
-        population = self.stage.population
-        if population is None:
-            raise sparring.RunError("There is nothing to distill: no search has kept a population.")
-        fittest = population.take(range(math.ceil(self.options.top * len(population))))
-        self.texts = self.stage.data.to_base(fittest)
+        population, winners = self.stage.population, self.stage.winners
+        if population is None or winners == 0:
+            raise sparring.RunError(
+                "There is nothing to distill: no search has kept a text that has a fitness."
+            )
+        rows = range(math.ceil(self.options.top * len(population)))[:winners]
+        self.texts = self.stage.data.to_base(population.take(rows))
 
     def step(self, rng: sparring.Stream) -> Mapping[str, float]:
-        learner, size, share = self.generator.base, self.stage.batch_size, self.options.real
-        found = learner.loss(self.texts.draw(size, rng.numpy), training=True)
-        loss = (1 - share) * found
-        if share:
-            real = self.stage.data.base.encoded("train").draw(size, rng.numpy)
-            loss = loss + share * learner.loss(real, training=True)
-        self.descend(loss)
-        return {"loss": float(found.detach())}
+        return {"loss": self.learn(self.texts, rng)}

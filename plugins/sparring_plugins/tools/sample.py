@@ -17,6 +17,12 @@ from sparring import open_run, parameters, print_json, printable
 )
 @parameters.stage
 @click.option("--seed", type=int, help="Give the same texts every time.")
+@click.option(
+    "--guided",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Choose each text from N, by the run's critics.",
+)
 @click.option("--best", is_flag=True, help="Print a search's winners instead of new texts.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
 @parameters.plugins
@@ -27,14 +33,15 @@ def sample(
     temperature: float | None,
     stage: str | None,
     seed: int | None,
+    guided: int | None,
     best: bool,
     as_json: bool,
     plugins: tuple[str, ...],
 ) -> None:
     """Print new texts from a run's generator, one per line."""
-    if best and (prompt, temperature, seed) != (None, None, None):
+    if best and {prompt, temperature, seed, guided} != {None}:
         raise click.UsageError(
-            "--best prints saved texts: it takes no prompt, temperature or seed."
+            "--best prints saved texts: it takes no prompt, temperature, seed or guiding."
         )
     run = open_run(folder, plugins)
     records: Iterable[dict[str, Any]]
@@ -43,7 +50,12 @@ def sample(
     else:
         temperature = 1.0 if temperature is None else temperature
         texts = run.stream(
-            count, prompt=prompt or "", temperature=temperature, stage=stage, seed=seed
+            count,
+            prompt=prompt or "",
+            temperature=temperature,
+            stage=stage,
+            seed=seed,
+            guided=guided or 1,
         )
         records = ({"text": text} for text in texts)
     for record in records:

@@ -4,7 +4,7 @@ import pytest
 
 import sparring
 from sparring import Corpus, Example
-from sparring.training.loading import Loader
+from sparring.training.loading import Corpora, Loader
 from sparring_plugins.tokenizers.whitespace import Whitespace
 from toys import dataset_of, sentences
 
@@ -57,7 +57,7 @@ def test_long_texts_are_counted(too_long, fate, texts, ended, recipe):
     assert data.whole("train").texts[-1] == "a b c"
 
     limits = {"use": "whitespace", "max_length": 6, "too_long": too_long}
-    summary = Loader(sparring.check(recipe, {"tokenizer": limits})).describe()
+    summary = Loader(Corpora(sparring.check(recipe, {"tokenizer": limits}))).describe()
     longer = sum(len(text.split()) > 6 for text in sentences(300))
     assert (summary["texts"], summary[fate]) == (300, {"longer than 6 tokens": longer})
 

@@ -52,7 +52,7 @@ def test_a_critic_that_scores_nothing_heads_the_verdict(recipe):
         ["critics.topic=mine"],
         plugins=[plugin(critics={"mine": critic_of(lambda text: None)})],
     )
-    assert run.summary["verdict"][0].startswith("The critics gave no score to 100%")
+    assert run.summary["verdict"][1].startswith("The critics gave no score to 100%")
 
 
 def test_a_report_overwrites_only_a_page(finished, cli):

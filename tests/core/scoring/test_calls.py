@@ -60,7 +60,7 @@ def test_the_calls_by_purpose_add_up_to_what_each_critic_received(recipe, cli):
     assert f"toy was sent {sum(calls.values()):,} texts" in cli("resume", run.path).stdout
 
 
-@pytest.mark.parametrize("cap", [10, 100, 700, 1500])
+@pytest.mark.parametrize("cap", [300, 700, 1500])
 @pytest.mark.parametrize("failures", [0, 0.2])
 def test_a_cap_holds_for_all_purposes_and_the_run_finishes(recipe, cap, failures):
     sent, chance = [], random.Random(0)
@@ -78,9 +78,46 @@ def test_a_cap_holds_for_all_purposes_and_the_run_finishes(recipe, cap, failures
     assert 0.7 * cap <= len(sent) == sum(run.summary["critics"]["toy"]["calls"].values()) <= cap
     stages = run.summary["stages"]
     assert all("unscorable" not in each["metrics"] for each in stages.values())
-    assert all("score/toy" in each["metrics"] for each in stages.values()) or cap == 10
+    assert all("score/toy" in each["metrics"] for each in stages.values())
     assert stages["learn"]["steps"] or "No step was taken" in run.records("alarms")[0]["message"]
     assert run.best(1)
+
+
+def test_a_cap_that_allows_no_step_is_refused_before_any_call(recipe):
+    toy = critic_of(len)
+    with pytest.raises(sparring.UsageError, match=r"at least \d+ .*toy.max_calls leaves"):
+        sparring.run(with_toy(recipe, max_calls=50), plugins=[plugin(critics={"toy": toy})])
+    assert not received(toy)
+
+
+def test_a_capped_discriminator_keeps_calls_for_the_final_texts(recipe):
+    run = sparring.run(recipe, {"critics.real.max_calls": 1500, "evaluation.samples": 200})
+    assert sum(run.summary["critics"]["real"]["calls"].values()) <= 1500
+    for stage in run.summary["stages"].values():
+        assert {"score/real", "accuracy/real", "train_accuracy/real"} <= stage["metrics"].keys()
+    assert run.best(1)
+
+
+def test_a_critic_that_dies_in_the_control_is_reported_and_loses_no_match(recipe):
+    def run(lifetime):
+        sent = []
+
+        def dies(text):
+            sent.append(text)
+            if len(sent) > lifetime:
+                raise ConnectionError("gone")
+            return len(text)
+
+        changes = {"critics": {"toy": {"use": "toy", "on_error": "unscorable", "retries": 0}}}
+        changes["stages"] = {"evolve": {"use": "genetic", "steps": 5, "population": 30}}
+        plugins = [plugin(critics={"toy": sparring.Critic.of(dies)})]
+        return sparring.run(recipe | changes | {"generator": "markov"}, plugins=plugins).summary
+
+    calls = run(10**6)["critics"]["toy"]["calls"]
+    summary = run(sum(calls.values()) - calls["control"] + 5)
+    assert summary["critics"]["toy"]["failed"] == calls["control"] - 5
+    assert [each["outcome"] for each in summary["findings"]] == ["unclear"]
+    assert any("no score from toy" in each and "gone" in each for each in summary["verdict"])
 
 
 def test_a_generous_cap_changes_nothing_and_measuring_takes_none_of_a_tight_one(recipe):

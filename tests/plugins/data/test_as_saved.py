@@ -61,6 +61,7 @@ CHATS = [
         ("a.tsv", f"2\t{TEXTS[0]}\n1\t{TEXTS[1]}\n", {"text": "2", "label": "1"}),
         ("a.txt", f"n\ttext\n1\t{TEXTS[0]}\n2\t{TEXTS[1]}\n", {}),
         ("a.txt", CSV, {}),
+        ("a.tsv", f"Question\tAnswer\nWho?\t{TEXTS[0]}\nWhat?\t{TEXTS[1]}\n", {"text": "2"}),
         ("a.txt", "".join(f"\x1b[1;32m{t}\x1b[0m\n" for t in TEXTS), {}),
         ("a.jsonl", "\n".join(json.dumps({"a": {"b": [t]}}) for t in TEXTS), {"text": "a.b.1"}),
         ("a.jsonl", "\n".join(map(json.dumps, CHATS)), {}),
@@ -83,11 +84,12 @@ def test_each_gives_the_same_texts(name, content, options):
     [
         ("a.tsv", f"x\t{TEXTS[0]}\ny\t{TEXTS[1]}\n", "data.text=2"),
         ("a.txt", f"x\t{TEXTS[0]}\ny\t{TEXTS[1]}\n", "data.text=2.*data.format=lines"),
+        ("a.txt", "review,stars\nfine,4\npoor,1\n", "no column 'text'"),
         ("a.jsonl", '{"review": {"text": "a"}}', "Did you mean 'review.text'"),
         ("a.txt", "Où est l’été?\n".encode() * 50 + b"caf\xe9\n", "line 51: this is not utf-8"),
         ("a.csv.xz", lzma.compress(CSV.encode())[:-9], "truncated or damaged"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_what_cannot_be_known_is_named(name, content, told):
     with pytest.raises(sparring.UsageError, match=told):
@@ -100,8 +102,24 @@ BOOK = "\n\n".join(textwrap.fill(each, 60) for each in PARAGRAPHS)
 
 def test_wrapped_lines_become_paragraphs_and_lists_stay_lines():
     assert texts("a.txt", BOOK) == PARAGRAPHS
+    indented = "\n".join(textwrap.fill(each, 60, initial_indent="   ") for each in PARAGRAPHS)
+    assert texts("a.txt", indented) == PARAGRAPHS
+    addresses = [f"someone.with.a.long.name{n:03}@example.org" for n in range(60)]
+    assert (
+        texts("c.txt", "\n".join(e + "\n" * (n % 9 == 0) for n, e in enumerate(addresses)))
+        == addresses
+    )
     lines = [each.rstrip(".") for each in sentences(60)]
     assert texts("b.txt", "\n".join(e + "\n" * (n % 6 == 0) for n, e in enumerate(lines))) == lines
+
+
+def test_a_delimiter_in_a_few_lines_cuts_no_text():
+    lines = ["Call, text, or email us", *sentences(9), "Fine; I guess"]
+    assert texts("a.txt", "\n".join(lines)) == lines
+    assert texts("a.tsv", "\n".join(lines), text="1") == lines
+    assert texts("a.csv", "\n".join(lines[1:]), text="1") == lines[1:]
+    with pytest.raises(sparring.UsageError, match=r"line 1: 3 cells"):
+        texts("a.csv", "\n".join(lines), text="1")
 
 
 def test_one_long_document_is_divided():
@@ -143,6 +161,8 @@ def test_a_row_of_totals_in_any_language_and_a_wild_label_are_named():
     assert (len(file.read()), "line 32, 'Yhteensä'" in file.notes[0]) == (30, True)
     file = source("a.csv", rows + "typo,55\nlast,1\n", label="y")
     assert (len(file.read()), "line 32: the label 55 is far" in file.notes[0]) == (32, True)
+    signs = "text,y\n" + "".join(f"t{n},{y}\n" for n, y in enumerate([1, -1, 1, -1, 1, 1]))
+    assert len(source("a.csv", signs, label="y").read()) == 6
 
 
 def test_a_workbooks_errors_and_a_folders_readme_are_left_out_and_counted():

@@ -67,3 +67,16 @@ def test_perplexity_counts_tokens_through_the_end_token():
     assert found["perplexity"] == pytest.approx(math.exp(sum(nll) / sum(counts)))
     each = [math.exp(total / count) for total, count in zip(nll, counts, strict=True)]
     assert found["sentence_perplexity"] == pytest.approx(sum(each) / 6)
+
+
+def test_the_judge_decides_the_verdict_and_may_not_have_steered(recipe, models):
+    judge = {"use": "judge", "model": str(models / "gpt2"), "tokens": 400}
+    changes = {"metrics": [judge, "self_bleu"], "stages.evolve": None, "evaluation.samples": 200}
+    changes["stages.pretrain.epochs"] = 1
+    run = sparring.run(recipe, changes)
+    assert run.summary["findings"][0]["metric"] == "judge_nll"
+    assert run.table()["judge_nll"].keys() >= {"pretrain", "adversarial"}
+    with pytest.raises(sparring.UsageError, match="also writes or steers"):
+        sparring.check(
+            recipe, changes | {"critics.real": {"use": "teacher", "model": judge["model"]}}
+        )

@@ -43,10 +43,7 @@ class Alarms(sparring.Observer):
         self.checks = int(stage.progress * CHECKS[self.judged])
         # On resuming, the logs say where things stood.
         self.raised = {each["kind"] for each in self.run.records("alarms", stage.name)}
-        self.first = sparring.Samples.of(
-            sparring.Example(e["text"], None, e.get("group"), e.get("prompt"), e.get("columns"))
-            for e in self.run.records("starts", stage.name)
-        )
+        self.first = sparring.Samples.from_records(self.run.records("starts", stage.name))
         if self.options.enabled and self.judged and not self.first:
             self.first = self._texts(stage)
             stage.record("starts", self.first.records())

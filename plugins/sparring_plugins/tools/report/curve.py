@@ -22,6 +22,7 @@ class TradeOff:
 
 def trade_off_of(metrics: Figures) -> TradeOff | None:
     candidates = [TradeOff("oracle_nll", "nll", -1)]
+    candidates += [TradeOff("judge_nll", f"self_bleu_{n}", -1) for n in (4, 3, 2, 5)]
     candidates += [TradeOff(f"bleu_{n}", f"self_bleu_{n}", 1) for n in (4, 3, 2, 5)]
     return next((a for a in candidates if a.quality in metrics and a.sameness in metrics), None)
 

@@ -13,6 +13,8 @@ CHANCE = 0.05
 """How often noise alone may show any difference in a run, all its comparisons together."""
 LEAST_TEXTS = 30
 MOST_EMPTY = 0.1
+MOST_FAILED = 0.25
+MORE_COPYING = 0.05
 OVERFITTED = 0.05
 """In nats per token above the lowest validation loss."""
 
@@ -27,7 +29,7 @@ class Finding:
     gain: float | None = None
     error: float = math.inf
     doubts: dict[str, str] = field(default_factory=dict)
-    """Why it cannot count as `better`, as `worse`, or as `either`."""
+    """Why it cannot count as `better`, as `worse` or as `either`, or why it may be `unclear`."""
     outcome: str = "unclear"
     margin: float | None = None
     reason: str | None = None
@@ -40,6 +42,8 @@ class Finding:
                 side = "better" if self.gain > 0 else "worse"
                 self.reason = self.reason or self.doubts.get(side)
                 self.outcome = "unclear" if self.reason else side
+            else:
+                self.reason = self.reason or self.doubts.get("unclear")
 
     def as_data(self) -> dict[str, Any]:
         kept = {
@@ -54,6 +58,8 @@ def findings(summary: Result, log: Sequence[Result] = ()) -> list[Finding]:
     stages, baseline = summary["stages"], summary["baseline"]
     found: list[Finding] = []
     later = list(stages)[list(stages).index(baseline) + 1 :] if baseline in stages else []
+    real = next((each["real"] for each in stages.values() if "real" in each), None)
+    learners = {name for each in stages.values() for name in each.get("learned", ())}
     losses = [e["valid_loss"] for e in log if e["stage"] == baseline and e.get("valid_loss")]
     for name, stage in stages.items():
         if stage.get("is_control") or stage.get("generator_unchanged"):
@@ -63,10 +69,14 @@ def findings(summary: Result, log: Sequence[Result] = ()) -> list[Finding]:
         elif name in later:
             found.append(
                 _against_temperature(
-                    name, stage, baseline, stages[baseline], min(losses, default=math.inf)
+                    name,
+                    stage,
+                    baseline,
+                    {**stages[baseline], "real": real},
+                    min(losses, default=math.inf),
                 )
             )
-            found += _against_the_baseline(name, stage, baseline, stages[baseline])
+            found += _against_the_baseline(name, stage, baseline, stages[baseline], learners)
         elif stage["critic_calls"]:
             doubt = "nothing was measured before it. Put `pretrain: {use: mle, steps: 0}` first"
             found.append(Finding(name, "temperature", doubts={"either": doubt}))
@@ -75,6 +85,8 @@ def findings(summary: Result, log: Sequence[Result] = ()) -> list[Finding]:
     for each in found:
         if (empty := stages[each.stage]["metrics"].get("empty", 0)) > MOST_EMPTY:
             each.doubts["better"] = f"{empty:.0%} of its texts are empty"
+        if not stages[each.stage]["steps"]:
+            each.doubts["either"] = "it took no step"
         each.decide(NormalDist().inv_cdf(1 - CHANCE / 2 / tests))
         if each.against == "temperature" and "baseline" not in each.figures and empty > 0.5:
             each.outcome, each.reason = "worse", each.doubts["better"]
@@ -106,6 +118,20 @@ def _against_temperature(
         "variety_metric": axes.sameness,
         "variety": metrics[axes.sameness],
     }
+    if (real := start["real"]) and axes.quality in real["metrics"]:
+        # Too few real texts have no figure for variety, and are then taken to have the baseline's.
+        ceiling = place(
+            {**start["metrics"], **real["metrics"]}, real["errors"], start["temperatures"], axes
+        )
+        assert ceiling is not None
+        finding.figures["real_gain"] = ceiling.gain
+        if ceiling.gain < 2 * ceiling.error:
+            finding.doubts["unclear"] = (
+                f"{axes.quality} cannot tell even real texts from those of {baseline}. Raise "
+                "`evaluation.samples`, or add the metric `judge`"
+            )
+    if metrics.get("novelty", 1) < _novelty_at(position.temperature, start) - MORE_COPYING:
+        finding.doubts["better"] = "it copies more from the training texts"
     if stage["texts"] < LEAST_TEXTS:
         finding.doubts["either"] = (
             f"{stage['texts']} samples are too few. Raise `evaluation.samples`"
@@ -123,15 +149,33 @@ def _against_temperature(
     return finding
 
 
+def _novelty_at(temperature: float, start: Result) -> float:
+    nearest = min(start["temperatures"], key=lambda point: abs(point["temperature"] - temperature))
+    return float(nearest.get("novelty", 0))
+
+
+def best_stage(summary: Result, found: Sequence[Finding]) -> str | None:
+    """The last stage that trained the generator, and did something better or else nothing worse."""
+    for name, stage in reversed(summary["stages"].items()):
+        outcomes = {each.outcome for each in found if each.stage == name}
+        if not stage["searched"] and ("better" in outcomes or "worse" not in outcomes):
+            return str(name)
+    return None
+
+
 def _against_the_baseline(
-    name: str, stage: Result, baseline: str, start: Result
+    name: str, stage: Result, baseline: str, start: Result, learners: set[str]
 ) -> Iterator[Finding]:
     """Each fixed critic's mean score. A generator can learn lucky texts by heart, which says
     nothing of the next one, so only texts that were never scored in training count."""
     for key, after in stage["metrics"].items():
         critic = key.removeprefix("score/")
         # A discriminator has learned in between, so its two scores do not compare.
-        if key == critic or f"accuracy/{critic}" in stage["metrics"] or key not in start["metrics"]:
+        learned = (
+            critic in learners if "learned" in stage else f"accuracy/{critic}" in stage["metrics"]
+        )
+        goal = stage.get("goals", {}).get(critic, 1)
+        if key == critic or learned or not goal or key not in start["metrics"]:
             continue
         finding = Finding(
             name, baseline, {"metric": key, "before": start["metrics"][key], "after": after}
@@ -147,7 +191,7 @@ def _against_the_baseline(
                 f"only {min(then['texts'], now['texts'])} of the scored texts are different and new"
             )
         else:
-            finding.gain = stage.get("goals", {}).get(critic, 1) * (now["mean"] - then["mean"])
+            finding.gain = goal * (now["mean"] - then["mean"])
             finding.error = math.hypot(then["error"], now["error"])
         yield finding
 
@@ -177,7 +221,14 @@ def _against_best_of_n(name: str, stage: Result) -> Finding:
     else:
         calls, places = stage.get("population_calls", stage["critic_calls"]), control["places"]
         # Were it no better than sampling, each top place would go to either side by its calls.
-        share = calls / (calls + control["critic_calls"])
+        ours, theirs = (
+            calls - stage.get("failed", 0),
+            control["critic_calls"] - control.get("failed", 0),
+        )
+        if ours < (1 - MOST_FAILED) * calls or theirs < (1 - MOST_FAILED) * control["critic_calls"]:
+            finding.doubts["either"] = "a critic failed on too many of the texts for a fair match"
+            return finding
+        share = ours / (ours + theirs)
         lead = control["wins"] - share * places
         finding.gain = math.copysign(max(abs(lead) - 0.5, 0), lead)  # places are whole numbers
         finding.error = math.sqrt(places * share * (1 - share))

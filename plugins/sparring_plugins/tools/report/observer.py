@@ -6,7 +6,7 @@ from typing import Any
 
 import sparring
 from sparring.kit import Originals
-from sparring_plugins.tools.report.findings import findings
+from sparring_plugins.tools.report.findings import best_stage, findings
 from sparring_plugins.tools.report.runs import best_of, page
 from sparring_plugins.tools.report.verdict import verdict_of
 
@@ -37,8 +37,12 @@ class Report(sparring.Observer):
         if not self.options.enabled:
             return {}
         sparring.write_file(run.path / "report.html", page([run]))
-        found = [each.as_data() for each in findings(run.summary, run.log())]
-        return {"verdict": verdict_of(run), "findings": found}
+        found = findings(run.summary, run.log())
+        return {
+            "verdict": verdict_of(run),
+            "findings": [each.as_data() for each in found],
+            "best_stage": best_stage(run.summary, found),
+        }
 
 
 def _index(data: sparring.Dataset) -> Originals:

@@ -45,9 +45,10 @@ def page(runs: Sequence[sparring.Run]) -> str:
     for prefix, run in zip(prefixes, runs, strict=True):
         for key, row in run.table().items():
             figures[key] |= {prefix + stage: value for stage, value in row.items()}
-    rows: list[list[Any]] = [[key, *map(row.get, stages)] for key, row in figures.items()]
+    columns = list(dict.fromkeys([*stages, *(name for row in figures.values() for name in row)]))
+    rows: list[list[Any]] = [[key, *map(row.get, columns)] for key, row in figures.items()]
     rows += [
-        [key, *(each.get(key) for each in stages.values())]
+        [key, *(stages.get(name, {}).get(key) for name in columns)]
         for key in ("texts", "set_size", "critic_calls", "seconds")
     ]
     return render(
@@ -56,7 +57,7 @@ def page(runs: Sequence[sparring.Run]) -> str:
         runs=[_about(*each) for each in zip(runs, names, summaries, strict=True)],
         curves=_curves(runs, prefixes, summaries),
         trade_offs=trade_offs(stages),
-        header=["", *stages],
+        header=["", *columns],
         rows=rows,
     )
 
@@ -85,6 +86,12 @@ def trade_offs(stages: Mapping[str, Mapping[str, Any]]) -> list[Chart]:
             else:
                 point = (stage["metrics"][axes.sameness], stage["metrics"][axes.quality])
                 chart.series.append(Series(name, [point], line=False))
+            if {axes.quality, axes.sameness} <= (
+                real := stage.get("real", {}).get("metrics", {})
+            ).keys() and not any(e.name == "real texts" for e in chart.series):
+                chart.series.append(
+                    Series("real texts", [(real[axes.sameness], real[axes.quality])], line=False)
+                )
     return list(charts.values())
 
 

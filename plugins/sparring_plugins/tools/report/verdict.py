@@ -22,7 +22,11 @@ def verdict(
         return ["Cannot tell yet: no stage has finished."]
     names, found = list(stages), findings(summary, log)
     last = {stages[each.stage]["searched"]: each.stage for each in found}.values()
-    sentences = list(_failures(names[-1], stages[names[-1]]["metrics"]))
+    sentences = [_headline([each for each in found if each.stage in last])] if found else []
+    sentences += list(_failures(names[-1], stages[names[-1]]["metrics"]))
+    for name, critic in summary["critics"].items():
+        if failed := critic.get("failed"):
+            sentences.append(f"{failed:,} texts got no score from {name}. {critic['error']}")
     for name in dict.fromkeys(each.stage for each in found):
         own = [each for each in found if each.stage == name]
         sentences += [_sentence(each) for each in own if name in last or each.outcome == "worse"]
@@ -47,6 +51,27 @@ def verdict(
     return sentences + [f"Alarm in {each['stage']}: {each['message']}" for each in firsts]
 
 
+def _headline(found: Sequence[Finding]) -> str:
+    """Better, worse or no clear change, and in what."""
+
+    def subject(finding: Finding) -> str:
+        if finding.against == "best_of_n":
+            return f"the winners of {finding.stage}, against plain sampling"
+        if finding.against == "temperature":
+            return f"text quality after {finding.stage}, at equal variety"
+        return f"the score from {finding.figures['metric'].removeprefix('score/')}"
+
+    parts = []
+    for outcome, words in (
+        ("better", "Better"),
+        ("worse", "Worse"),
+        ("unclear", "No clear change"),
+    ):
+        if subjects := [subject(each) for each in found if each.outcome == outcome]:
+            parts.append(f"{words}: {'; '.join(subjects)}.")
+    return " ".join(parts)
+
+
 def _failures(name: str, metrics: Result) -> Iterator[str]:
     if (share := metrics.get("empty", 0)) > MOST_EMPTY:
         yield f"{share:.0%} of the texts of {name} are empty. Check that no critic rewards that."
@@ -64,7 +89,7 @@ def _sentence(finding: Finding) -> str:
     if "before" in f:
         change = (
             f"In {name}, the mean score from {f['metric'].removeprefix('score/')} went from "
-            f"{f['before']:.3g} to {f['after']:.3g}"
+            + " to ".join(_apart(f["before"], f["after"]))
         )
         if finding.reason:
             return f"{change}. Cannot tell if that is a gain: {finding.reason}."
@@ -76,11 +101,11 @@ def _sentence(finding: Finding) -> str:
         return f"{change}. On texts that training never scored, that is {judged}."
     rival, facts = "best-of-N" if finding.against == "best_of_n" else "lowering the temperature", ""
     if "wins" in f:
-        theirs = "none" if f["control_best"] is None else f"{f['control_best']:.3g}"
+        ours, theirs = _apart(f["best"], f["control_best"])
         facts = (
-            f"It has {f['wins']:.0f} of the best {f['places']} texts of both, after {f['calls']:,} "
-            f"calls against {f['control_calls']:,}. Its best fitness is {f['best']:.3g} "
-            f"against {theirs}."
+            f"It has {f['wins']:.0f} of the best {f['places']} texts of both, after trying "
+            f"{f['calls']:,} against {f['control_calls']:,}. "
+            f"Its best fitness is {ours} against {theirs}."
         )
     elif f:
         facts = (
@@ -88,6 +113,8 @@ def _sentence(finding: Finding) -> str:
             f"{f['variety']:.3f}), {f['baseline']} reaches {f['expected']:.3f} with temperature "
             f"{f['temperature']:.2f}."
         )
+        if "real_gain" in f:
+            facts += f" Its gain is {finding.gain:.3f}, and real texts' is {f['real_gain']:.3f}."
     if finding.outcome == "better":
         caution = (
             " That shows it pleases the critics, not that its texts are good."
@@ -101,6 +128,16 @@ def _sentence(finding: Finding) -> str:
         )
     reason = finding.reason or "the difference is within sampling noise"
     return f"Cannot tell whether {name} beat {rival}: {reason}. {facts}".strip()
+
+
+def _apart(*values: float | None) -> list[str]:
+    """With three digits, or as many as it takes to tell them apart."""
+    whole = max(len(f"{abs(each or 0):.0f}") for each in values)
+    for digits in range(min(max(whole, 3), 9), 10):
+        shown = ["none" if each is None else f"{each:,.{digits}g}" for each in values]
+        if len(set(shown)) == len(set(values)):
+            break
+    return shown
 
 
 def _side_effects(name: str, stage: Result, start: Result) -> Iterator[str]:

@@ -144,7 +144,9 @@ def _goals(ours: Cell, theirs: Cell, seed: int) -> dict[str, int]:
     ):
         goals["nll"] = -1
     for critic, sign in first.get("goals", {}).items():
-        fixed = f"accuracy/{critic}" not in metrics  # each discriminator has learned its own way
+        fixed = (
+            f"train_accuracy/{critic}" not in metrics
+        )  # each discriminator has learned its own way
         same = ours.recipe["critics"][critic] == theirs.recipe["critics"].get(critic) and alike(
             "data"
         )

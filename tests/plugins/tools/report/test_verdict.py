@@ -23,6 +23,7 @@ def stage(texts=1000, **metrics):
         "searched": False,
         "strategy": "reinforce",
         "critic_calls": 9,
+        "steps": 1,
         "texts": texts,
         "metrics": metrics,
         "errors": errors,
@@ -36,7 +37,7 @@ def judged(after, curve=CURVE, best_loss=4.0):
     }
     return " ".join(
         verdict(
-            {"baseline": "pre", "stages": {"pre": before, "gan": after}},
+            {"baseline": "pre", "critics": {}, "stages": {"pre": before, "gan": after}},
             [],
             [{"stage": "pre", "valid_loss": best_loss}],
         )
@@ -64,7 +65,29 @@ def test_it_cannot_tell_without_the_evidence():
     assert "Cannot tell" in judged(stage(**good), curve=[])
     assert "Cannot tell" in judged(stage(texts=10, **good))
     assert "Cannot tell" in judged(stage(perplexity=3))
-    assert re.match("Cannot tell.*overfitted", judged(stage(**good), best_loss=3.5))
+    assert re.match(
+        "No clear change.*Cannot tell.*overfitted", judged(stage(**good), best_loss=3.5)
+    )
+
+
+def test_a_measure_that_cannot_tell_real_text_from_the_baseline_says_so():
+    real = {"real": stage(bleu_4=0.203)}
+    assert "cannot tell even real" in judged(stage(bleu_4=0.2, self_bleu_4=0.4) | real)
+    real = {"real": stage(bleu_4=0.3)}
+    assert "real texts' is 0.100" in judged(stage(bleu_4=0.2, self_bleu_4=0.4) | real)
+
+
+def test_obeying_a_limit_is_no_loss_and_large_scores_are_told_apart(recipe):
+    critics = {"owls": "owls", "size": {"use": "size", "at_most": 1020}}
+    stages = {"pretrain": "mle", "learn": {"use": "replay", "steps": 2, "texts": 60, "lr": 0.2}}
+    changes = {"generator": "markov", "critics": critics, "stages": stages}
+    toys = {"owls": critic_of(lambda t: t.count("owl")), "size": critic_of(lambda t: 1000 + len(t))}
+    overrides = {"fitness": {"use": "sum", "weights": {"size": 0}}, "evaluation.samples": 1000}
+    summary = sparring.run(recipe | changes, overrides, plugins=[plugin(critics=toys)]).summary
+    (size,) = (each for each in summary["findings"] if each.get("metric") == "score/size")
+    assert size["after"] < size["before"]
+    assert (size["unseen_after"] < size["unseen_before"]) == (size["gain"] > 0)
+    assert re.search(r"size went from 1,0\d\d to 1,0\d\d", " ".join(summary["verdict"]))
 
 
 def test_a_gain_from_copying_or_collapse_is_said_to_be_so():
@@ -81,7 +104,7 @@ def test_a_stage_that_changes_nothing_is_never_a_gain(recipe, seed):
         "stages.evolve": None,
     }
     run = sparring.run(recipe, changes | {"evaluation.samples": 400, "seed": seed})
-    assert run.summary["verdict"][0].startswith(("Cannot tell", "The stage adversarial did worse"))
+    assert run.summary["verdict"][0].startswith(("No clear change", "Worse"))
 
 
 @pytest.mark.parametrize(
@@ -106,7 +129,7 @@ def test_a_search_is_set_against_best_of_n(recipe, options, told):
     run = sparring.run(
         recipe | changes, plugins=[plugin(critics={"toy": critic_of(lambda t: t.count("owl"))})]
     )
-    assert told in run.summary["verdict"][0]
+    assert told in run.summary["verdict"][1]
     calls = run.summary["critics"]["toy"]["calls"]
     assert calls.get("control", 0) == (calls["strategy"] if options.get("control", True) else 0)
 

@@ -1,0 +1,18 @@
+# A small, fast generator of your own short texts, improved by a pretrained model's opinion of them.
+#
+#   sparring run polish --data FILE
+#   sparring sample RUN --guided 5       # better still, at the price of asking the teacher
+#
+# It takes about 15 minutes on one core, and downloads two models: distilgpt2 teaches, and SmolLM2,
+# which takes no part, judges. The generator needs neither afterwards.
+
+data: docstrings
+tokenizer: {use: auto, max_length: 40}
+generator: lstm
+critics:
+  teacher: teacher
+stages:
+  pretrain: {use: mle, epochs: 10}
+  polish: replay
+metrics: [perplexity, judge, bleu, self_bleu, novelty, length]
+evaluation: {samples: 2000, temperatures: [0.8, 0.9, 1.0]}

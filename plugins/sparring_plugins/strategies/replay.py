@@ -120,7 +120,7 @@ def _standard(values: NDArray[np.float64]) -> NDArray[np.float64]:
     if not len(known):
         return np.zeros(len(values))
     scores = (values - known.mean()) / (known.std() or 1)
-    return np.where(np.isnan(scores), np.nanmin(scores) - 1, scores)
+    return np.asarray(np.where(np.isnan(scores), np.nanmin(scores) - 1, scores))
 
 
 def _key(record: Record) -> tuple[Any, ...]:

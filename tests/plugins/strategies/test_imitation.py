@@ -23,7 +23,9 @@ def owls():
     return critic_of(lambda text: float("owl" in text))
 
 
-@pytest.mark.parametrize("stage", [{"use": "distill", "lr": 0.2, "real": 0}, REPLAY | {"top": 1}])
+@pytest.mark.parametrize(
+    "stage", [{"use": "distill", "lr": 0.2, "real": 0}, REPLAY | {"top": 1, "real": 0}]
+)
 def test_a_text_outside_a_limit_is_not_taught(recipe, stage):
     run = run_of(recipe, {"search": SEARCH | {"steps": 1}, "learn": stage}, owls(), {"at_least": 1})
     outside = run.table()["outside_limits"]

@@ -3,7 +3,7 @@
 #   sparring run fnet-autoencoder
 #   sparring sample runs/fnet-autoencoder-1 --temperature 0 --prompt "A seed text."
 #
-# It takes about 9 minutes on one core, and downloads 5,000 C4 news stories. Against
+# It takes about 10 minutes on one core, and downloads 5,000 C4 news stories. Against
 # `fnet-autoencoder-paper`, it reads stories in pieces of 40 tokens for 148, keeps digits and
 # punctuation, and has heads of 16 for 128, one table of token vectors for three, and no dropout.
 

@@ -1,7 +1,7 @@
 # A small, fast generator of your own short texts, improved by a pretrained model's opinion of them.
 #
 #   sparring run polish --data FILE
-#   sparring sample RUN --guided 5       # better still, at the price of asking the teacher
+#   sparring sample RUN --guided 5       # the teacher picks each text from five
 #
 # It takes about 15 minutes on one core, and downloads two models: distilgpt2 teaches, and SmolLM2,
 # which takes no part, judges. The generator needs neither afterwards.

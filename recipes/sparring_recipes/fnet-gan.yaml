@@ -2,7 +2,7 @@
 #
 #   sparring run fnet-gan
 #
-# It takes about 4 minutes on one core, and downloads 5,000 C4 news stories.
+# It takes about 5 minutes on one core, and downloads 5,000 C4 news stories.
 
 extends: fnet-vae
 generator: fnet

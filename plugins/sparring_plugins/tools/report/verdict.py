@@ -24,7 +24,7 @@ def verdict(
     last = {stages[each.stage]["searched"]: each.stage for each in found}.values()
     sentences = [_headline([each for each in found if each.stage in last])] if found else []
     sentences += list(_failures(names[-1], stages[names[-1]]["metrics"]))
-    for name, critic in summary["critics"].items():
+    for name, critic in summary.get("critics", {}).items():
         if failed := critic.get("failed"):
             sentences.append(f"{failed:,} texts got no score from {name}. {critic['error']}")
     for name in dict.fromkeys(each.stage for each in found):

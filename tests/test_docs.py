@@ -33,7 +33,7 @@ def test_the_examples_run_in_order(page, cli, monkeypatch):
             exec(code, {})
         else:
             for line in code.splitlines():
-                result = cli(*shlex.split(line)[1:])
+                result = cli(*shlex.split(line, comments=True)[1:])
                 assert (result.exit_code, bool(result.stdout)) == (0, True), line + result.stderr
 
 

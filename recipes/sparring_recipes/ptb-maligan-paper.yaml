@@ -2,7 +2,9 @@
 #
 #   sparring run ptb-maligan-paper --from runs/ptb-mle-paper-1:pretrain
 #
-# It takes many hours on two cores. Where the paper is silent, it has SeqGAN's schedule.
+# Its pretraining takes several hours on two cores. As in their Algorithm 1, the discriminator is
+# then pretrained too, and gets five minibatches between the generator's steps. docs/seqgan.md has
+# the overrides for Yu's far longer schedule.
 # `ptb-maligan` is the short form.
 
 extends: ptb-mle-paper
@@ -14,10 +16,8 @@ critics:
       path: glove/glove.42B.300d.zip
       url: https://nlp.stanford.edu/data/wordvecs/glove.42B.300d.zip
     dropout: 0.4
-    lr: 1e-4
-    round_size: 10000
-    epochs: 3
-    pretrain_rounds: 50
-    rounds: 5
+    round_size: 160    # with as many generated texts, five minibatches of 64
+    pretrain_rounds: 0
 stages:
-  adversarial: {use: maligan, steps: 200, evaluate_every: 10}
+  discriminator: {use: discriminate, until: 0.99, steps: 1500, evaluate_every: 250}
+  adversarial: {use: maligan, steps: 200, evaluate_every: 50}

@@ -45,7 +45,7 @@ def test_the_pretend_gpu_raises_where_a_real_one_does():
 
 class Interrupter(sparring.Observer):
     def step_finished(self, stage, figures):
-        if stage.step == 1 and stage.name in ("mle", "reinforce", "replay"):
+        if stage.step == 1 and stage.name in ("mle", "reinforce", "replay", "coach"):
             stage.interrupt()
 
 
@@ -74,6 +74,10 @@ def test_each_generator_meets_every_critic_under_every_strategy(
     if not issubclass(Registry().names("generators")[generator].value, sparring.Likelihood):
         del recipe["critics"]["teacher"]
         recipe["critics"]["fluency"]["model"] = tiny_parts["critics"]["teacher"]["model"]
+    elif generator in ("lstm", "fnet"):
+        alone = {"use": "sum", "weights": {name: float(name == "teacher") for name in CRITICS}}
+        alone["weights"] |= {"grader": 0, "adversary": 0}
+        recipe["stages"]["coach"] = {"use": "coach", "steps": 2, "texts": 4, "fitness": alone}
     bert = recipe["critics"]["hf_classifier"]
     recipe["critics"]["grader"] = bert | {"role": "grader"}
     recipe["critics"]["adversary"] = bert | {

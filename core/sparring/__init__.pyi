@@ -28,6 +28,7 @@ from .errors import SparringError as SparringError
 from .errors import UsageError as UsageError
 from .errors import suggest as suggest
 from .interfaces.component import Component as Component
+from .interfaces.critic import Advises as Advises
 from .interfaces.critic import Critic as Critic
 from .interfaces.critic import Discriminator as Discriminator
 from .interfaces.critic import DiscriminatorOptions as DiscriminatorOptions
@@ -43,6 +44,7 @@ from .interfaces.generator import Counts as Counts
 from .interfaces.generator import Generator as Generator
 from .interfaces.generator import Likelihood as Likelihood
 from .interfaces.generator import Policy as Policy
+from .interfaces.generator import Predicts as Predicts
 from .interfaces.generator import Trainable as Trainable
 from .interfaces.hooks import KINDS as KINDS
 from .interfaces.hooks import hookimpl as hookimpl

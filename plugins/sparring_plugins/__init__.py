@@ -70,7 +70,7 @@ def sparring_critics() -> dict[str, Any]:
         kmeans="kmeans.KMeans",
         rnn="rnn.RNN",
         saved="saved.Saved",
-        teacher="likelihood.Teacher",
+        teacher="teacher.Teacher",
         tfidf="tfidf.TfidfGrader",
         xlnet="hf_classifier.XLNet",
     )
@@ -100,6 +100,7 @@ def sparring_strategies() -> dict[str, Any]:
         mle="mle.MLE",
         reinforce="reinforce.Reinforce",
         replay="replay.Replay",
+        coach="coach.Coach",
     ) | _classes("tools.audit", explain="explain.Explain", probes="probes.Probes")
 
 

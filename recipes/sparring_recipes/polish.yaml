@@ -12,7 +12,7 @@ generator: lstm
 critics:
   teacher: teacher
 stages:
-  pretrain: {use: mle, epochs: 10}
-  polish: replay
-metrics: [perplexity, judge, bleu, self_bleu, novelty, length]
-evaluation: {samples: 2000, temperatures: [0.8, 0.9, 1.0]}
+  pretrain: {use: mle, epochs: 10, steps: 2000}    # whichever comes first
+  polish: {use: coach, batch_size: 32}
+metrics: [perplexity, {use: judge, tokens: 15000}, bleu, self_bleu, novelty, length]
+evaluation: {samples: 1000, temperatures: [0.8, 0.9, 1.0]}

@@ -30,7 +30,7 @@ def test_each_runs_at_a_tiny_size(name, graded, models):
         changes[f"stages.{stage}"] = (
             limit | {"batch_size": 4} | ({"population": 6} if "population" in keys else {})
         )
-        if keys["use"] == "replay":
+        if keys["use"] == "coach":
             changes[f"stages.{stage}"] |= {"texts": 8, "updates": 2}
     for critic, keys in data["critics"].items():
         if keys["use"] == "teacher":

@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, runtime_checkable
 
 from pydantic import NonNegativeInt, PositiveInt
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from torch import Tensor
 
     from sparring.data.samples import Samples
+    from sparring.data.tokens import Tokens
     from sparring.interfaces.streams import Stream
 
 
@@ -70,6 +71,15 @@ class Critic(Model, ABC):
         members = {"score": awaited if waits else score, "__doc__": function.__doc__}
         limits = {"texts_at_once": 1, "concurrency": concurrency or (8 if waits else 1)}
         return type(getattr(function, "__name__", "function"), (Critic,), members | limits)
+
+
+@runtime_checkable
+class Advises(Protocol):
+    """A critic implements `advice` to score the tokens that the generator might have written."""
+
+    def advice(self, tokens: Tokens) -> Tensor:
+        """[positions, outputs] at each of `tokens.predicted`, the nats by which each of the
+        generator's tokens should be likelier there."""
 
 
 class DiscriminatorOptions(Options):

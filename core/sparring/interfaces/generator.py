@@ -80,6 +80,14 @@ class Policy(Continues, Protocol):
 
 
 @runtime_checkable
+class Predicts(Protocol):
+    """Implement `next_tokens` to learn from advice. It is asked of `Generator.base`."""
+
+    def next_tokens(self, samples: Samples) -> Tensor:
+        """[positions, outputs] every token's log-probability, at each of `Tokens.predicted`."""
+
+
+@runtime_checkable
 class Trainable(Protocol):
     """Implement these to learn real texts by gradient."""
 

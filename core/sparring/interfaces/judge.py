@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Protocol
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
+    from torch import Tensor
 
     from sparring.data.samples import Samples
+    from sparring.data.tokens import Tokens
     from sparring.interfaces.fitness import Fitness, Merit, Scores
     from sparring.interfaces.streams import Stream
 
@@ -57,6 +59,12 @@ class Judge(Protocol):
         """The merit of each text. One that is unscorable or outside a limit has -inf throughout.
 
         Pass `remember=False` for texts that will not come up again, such as rollouts.
+        """
+
+    def advice(self, tokens: Tokens, rng: Stream) -> Tensor:
+        """[positions, outputs] a log-weight for every token at each of `tokens.predicted`.
+
+        Each critic that has a weight must be one that `Advises`. A text is one of the `calls`.
         """
 
     def aside(self, samples: Samples, rng: Stream) -> Merit:

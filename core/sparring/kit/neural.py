@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from sparring.data.dataset import Dataset
 from sparring.data.samples import Samples
 from sparring.data.tokens import Tokens
+from sparring.kit.products import linear
 from sparring.kit.softmax import mean_cross_entropy, target_log_probs
 from sparring.kit.stepwise import StepwiseGenerator
 
@@ -52,6 +53,11 @@ class NeuralGenerator(StepwiseGenerator):
         features = self.features(tokens, samples.context, training=False)
         found = target_log_probs(features, *self.output_layer(), tokens.ids[wanted], temperature)
         return found.new_zeros(wanted.shape).masked_scatter(wanted, found)
+
+    def next_tokens(self, samples: Samples) -> Tensor:
+        tokens = samples.tokens(self.tokenizer).to(self.device)
+        features = self.features(tokens, samples.context, training=False)
+        return linear(features, *self.output_layer()).log_softmax(1)
 
     @torch.no_grad()
     def start_from_frequencies(self, data: Dataset) -> None:

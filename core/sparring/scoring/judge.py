@@ -9,9 +9,11 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 from sparring.data.samples import Samples
+from sparring.data.tokens import Tokens
 from sparring.errors import RunError
 from sparring.interfaces.critic import Discriminator
 from sparring.interfaces.fitness import Fitness, Merit
@@ -114,6 +116,23 @@ class StageJudge:
         self.unscorable += int(_unscorable(answers, len(samples))[new].sum())
         self.failed += _failed(answers)
         return self._merit(self.fitness, answers, len(samples), rng)
+
+    def advice(self, tokens: Tokens, rng: Stream) -> torch.Tensor:
+        left = [self.scorers[name].calls.left - each.keep for name, each in self._capped.items()]
+        if self.budget is not None and len(tokens) > min([self.budget - self.calls, *left]):
+            raise BudgetSpent(
+                f"{len(tokens):,} more texts would exceed the budget of critic calls."
+            )
+        self.calls += len(tokens)
+        self.spare -= len(tokens)
+        asked = [n for n in self.steering if self.fitness.direction(self.fitness.options, n)]
+        advice = {name: self.scorers[name].advice(tokens) for name in asked}
+        weights = np.empty((int(tokens.predicted.sum()), tokens.tokenizer.outputs), np.float32)
+        # The fitness gets each position's tokens as it would a batch of texts.
+        for row, out in enumerate(weights):
+            scores = {name: self.scorers[name].scores(each[row]) for name, each in advice.items()}
+            out[:] = self.fitness.combine(scores, len(out), rng).log_weight
+        return torch.from_numpy(weights)
 
     def aside(self, samples: Samples, rng: Stream) -> Merit:
         keys = keys_of(samples)

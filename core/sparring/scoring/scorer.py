@@ -48,7 +48,7 @@ class Scorer:
         """If it has `failed` on any texts, on how many, and its latest `error`."""
         self.on_failure: Callable[[str, str], None] = lambda text, error: None
         self._sender = Sender(name, critic, options)
-        self.calls = self._sender.calls
+        self.calls, self.advice = self._sender.calls, self._sender.advice
 
     def fit(self, data: Dataset, real: RealTexts, write: Writer, rng: Stream) -> None:
         """Fit the critic to `data`. A discriminator learns `real` texts from those of `write`."""

@@ -16,8 +16,9 @@ import torch
 from numpy.typing import NDArray
 
 from sparring.data.samples import Samples
-from sparring.errors import RunError, SparringError, UsageError, explained
-from sparring.interfaces.critic import Critic
+from sparring.data.tokens import Tokens
+from sparring.errors import RunError, SparringError, UsageError, explained, explaining
+from sparring.interfaces.critic import Advises, Critic
 from sparring.scoring.calls import Calls
 from sparring.scoring.options import ScorerOptions
 
@@ -78,6 +79,18 @@ class Sender:
             finally:
                 self._stop.set()  # requests in flight may finish, and no other begins
         return answers
+
+    @torch.no_grad()
+    def advice(self, tokens: Tokens) -> NDArray[Any]:
+        """Advice is too large to keep, so a text counts each time that it is sent."""
+        assert isinstance(self.critic, Advises)
+        self.calls.spend("strategy", len(tokens))
+        with explaining(f"The critic {self.name!r}"):
+            found = self.critic.advice(tokens).cpu()
+        shape = (int(tokens.predicted.sum()), tokens.tokenizer.outputs)
+        if found.shape != shape or not found.sum().isfinite():
+            raise self._fault(f"must give {shape[0]} by {shape[1]} finite numbers as advice.")
+        return found.numpy()
 
     def _answer(self, batch: Samples, purpose: str, keys: Keys) -> list[float]:
         if len(keys) == 1 or self._alone <= 0:

@@ -4,14 +4,11 @@ from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from pydantic import PositiveInt
-from torch import Tensor
 
 import sparring
 from sparring_plugins.critics.reader import Reader
-from sparring_plugins.hf.pretrained import ModelName, revision_of
+from sparring_plugins.hf.pretrained import revision_of
 
 Likelihoods = tuple[NDArray[np.float64], NDArray[np.int64]]
 """[texts] log-likelihoods, and the tokens that each covers."""
@@ -53,71 +50,8 @@ class KeepsGenerator(sparring.Critic):
         }
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        super().load_state_dict(state)
         self.meet(state["generator"])
-
-
-class Teacher(KeepsGenerator):
-    """A discriminator that knows more than the corpus: it asks a pretrained model.
-
-    It is a logistic regression on a text's likelihood under that model, its likelihood under the
-    generator as pretraining left it, and its length. It is fitted once, on validation texts
-    against new samples, and then stays as it is.
-    """
-
-    class Options(sparring.Options):
-        model: ModelName = "distilbert/distilgpt2"
-        """A causal language model's name on the Hugging Face hub, or a folder."""
-        texts: PositiveInt = 1000
-        """The most real texts to fit it on, with as many samples."""
-
-    discriminates = True
-    saved = ("reader", "weights")
-    texts_at_once = 1024
-
-    @classmethod
-    def fetch(cls, options: Options) -> None:
-        revision_of(options.model)
-
-    def setup(self) -> None:
-        self.reader = Reader(self.options.model, self.device)
-
-    def fit(self, data: sparring.Dataset, rng: sparring.Stream) -> None:
-        from sklearn.linear_model import LogisticRegression
-
-        self.reader.load()
-        as_written = sparring.Dataset(data.source, data.corpus, self.generator.base.tokenizer)
-        real = (
-            self.generator.comparable(as_written)
-            .rewritten("valid")
-            .draw(self.options.texts, rng.numpy)
-        )
-        features = np.vstack(
-            [self._features(each) for each in (real, self.generator.sample(len(real), rng))]
-        )
-        centre, spread = features.mean(0), features.std(0).clip(min=1e-9)
-        model = LogisticRegression().fit(
-            (features - centre) / spread, np.arange(len(features)) < len(real)
-        )
-        slopes = model.coef_[0] / spread
-        self.weights = np.append(slopes, model.intercept_[0] - slopes @ centre)
-
-    def logits(self, samples: sparring.Samples) -> Tensor:
-        return torch.from_numpy(self._features(samples) @ self.weights[:-1] + self.weights[-1])
-
-    def score(self, samples: sparring.Samples) -> Tensor:
-        return self.logits(samples).sigmoid()
-
-    def describe(self) -> dict[str, Any]:
-        weights = dict(zip(("model", "generator", "length"), self.weights.tolist(), strict=False))
-        return {
-            "model": self.options.model,
-            "revision": self.reader.model.revision,
-            "weights": weights,
-        }
-
-    def _features(self, samples: sparring.Samples) -> NDArray[np.float64]:
-        return np.column_stack([self.reader(samples.texts)[0], *self.under_generator(samples)])
+        super().load_state_dict(state)
 
 
 def _per_token(

@@ -1,6 +1,6 @@
 """How likely a pretrained language model finds texts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -44,10 +44,8 @@ class Reader:
         No end token is read: to such a model, a short text is the opening of a long one.
         """
         device, tokens = self.model.device, sparring.Samples(texts).tokens(self.tokenizer)
-        lengths = tokens.lengths.numpy()
-        totals, order = np.zeros(len(texts)), np.argsort(-lengths, kind="stable")
-        while len(order) and (longest := lengths[order[0]]):
-            rows, order = np.split(order, [max(TOKENS_AT_ONCE[device.type] // longest, 1)])
+        totals, lengths = np.zeros(len(texts)), tokens.lengths.numpy()
+        for rows, longest in batches(lengths, device):
             batch = tokens.take(rows).to(device)
             previous, ids = batch.previous[:, :longest], batch.ids[:, :longest, None]
             logits = self.model.network(input_ids=previous, use_cache=False).logits
@@ -56,3 +54,13 @@ class Reader:
             inside = torch.arange(longest, device=device) < batch.lengths[:, None]
             totals[rows] = (found * inside).double().sum(1).cpu().numpy()
         return totals, lengths
+
+
+def batches(
+    lengths: NDArray[np.int64], device: torch.device
+) -> Iterator[tuple[NDArray[np.int64], int]]:
+    """Rows of similar length to read together, and their longest. Empty ones are left out."""
+    order = np.argsort(-lengths, kind="stable")
+    while len(order) and (longest := int(lengths[order[0]])):
+        rows, order = np.split(order, [max(TOKENS_AT_ONCE[device.type] // longest, 1)])
+        yield rows, longest

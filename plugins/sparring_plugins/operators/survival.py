@@ -57,6 +57,12 @@ class Crowding(sparring.Survival):
         max_overlap: Annotated[float, Field(ge=0, le=1)] = 0.5
         """A child is a near copy of a text that has more than this share of its sentences or, for
         short texts, of its pairs of tokens. With 1, simply the fittest different texts survive."""
+        variety: Annotated[float, Field(ge=0, le=1)] = 0.0
+        """How much of the first generation's variety to keep, as the share of all its sentences or
+        pairs of tokens that differ. A child that would leave less does not get in."""
+
+    saved = ("least_variety",)
+    least_variety: float | None = None
 
     def __init__(self, options: Any, stage: sparring.Stage) -> None:
         super().__init__(options, stage)
@@ -70,6 +76,7 @@ class Crowding(sparring.Survival):
         holders: defaultdict[Hashable, dict[int, None]] = defaultdict(dict)
         living: set[int] = set()
         worst_first: list[tuple[float, int]] = []
+        different = total = 0
         for row, each in enumerate(everyone):
             if len(living) == size:
                 while worst_first[0][1] not in living:
@@ -85,13 +92,26 @@ class Crowding(sparring.Survival):
                 if any(everyone[other].value >= each.value for other in rivals):
                     continue
                 loser = max(rivals, key=lambda r: everyone[r].value, default=worst_first[0][1])
+                if self.least_variety:
+                    own, theirs = set(features[row]), set(features[loser])
+                    gained = sum(not holders[f] for f in own - theirs)
+                    lost = sum(len(holders[f]) == 1 for f in theirs - own)
+                    after = (different + gained - lost) / (total + len(own) - len(theirs))
+                    if after < min(self.least_variety, different / total):
+                        continue
                 living.remove(loser)
+                total -= len(features[loser])
                 for feature in features[loser]:
                     del holders[feature][loser]
+                    different -= not holders[feature]
             living.add(row)
             heapq.heappush(worst_first, (each.value, row))
+            total += len(features[row])
             for feature in features[row]:
+                different += not holders[feature]
                 holders[feature][row] = None
+        if self.least_variety is None:
+            self.least_variety = self.options.variety * different / total
         return _best_first(everyone[row] for row in sorted(living))
 
     def _features(self, genome: sparring.Genome) -> list[Hashable]:

@@ -38,4 +38,4 @@ class Distill(Imitation):
         self.texts = self.stage.data.to_base(population.take(rows))
 
     def step(self, rng: sparring.Stream) -> Mapping[str, float]:
-        return {"loss": self.learn(self.texts, rng)}
+        return {"loss": self.learn(self.loss_on(self.texts, rng), rng)}

@@ -1,6 +1,6 @@
-"""What `distill` and `replay` share: learning chosen texts, mixed with real ones."""
+"""What `distill`, `replay` and `coach` share: each update also learns some real texts."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import Field, PositiveFloat
 from torch import Tensor
@@ -18,18 +18,19 @@ class ImitationOptions(PolicyOptions):
 
 class Imitation(PolicyGradient):
     options: ImitationOptions
-    needs = (sparring.Policy, sparring.Trainable)
+    needs: ClassVar[tuple[type, ...]] = (sparring.Policy, sparring.Trainable)
     pace = 5  # given texts are a steadier signal than rewards
 
-    def learn(
-        self, texts: sparring.Samples, rng: sparring.Stream, other: Tensor | float = 0
-    ) -> float:
-        """One update on a batch of these texts, whose loss it returns. `other` is added to that."""
-        learner, size, share = self.generator.base, self.stage.batch_size, self.options.real
-        found = learner.loss(texts.draw(size, rng.numpy), training=True)
-        loss = (1 - share) * (found + other)
+    def loss_on(self, texts: sparring.Samples, rng: sparring.Stream) -> Tensor:
+        """The loss on a batch that is drawn from these texts."""
+        batch = texts.draw(self.stage.batch_size, rng.numpy)
+        loss: Tensor = self.generator.base.loss(batch, training=True)
+        return loss
+
+    def learn(self, loss: Tensor, rng: sparring.Stream) -> float:
+        """One update on this loss, which it returns, and on a batch of real texts."""
+        total = (1 - (share := self.options.real)) * loss
         if share:
-            real = self.stage.data.base.encoded("train").draw(size, rng.numpy)
-            loss = loss + share * learner.loss(real, training=True)
-        self.descend(loss)
-        return float(found.detach())
+            total = total + share * self.loss_on(self.stage.data.base.encoded("train"), rng)
+        self.descend(total)
+        return float(loss.detach())

@@ -22,6 +22,19 @@ class Exhibits(Protocol):
         """Records that show its progress, for exhibits.jsonl. It is asked at each validation."""
 
 
+@torch.no_grad()
+def validation_loss(stage: sparring.Stage) -> float:
+    """The generator's mean loss for a token of the validation texts."""
+    generator, texts = stage.generator.base, stage.data.base.encoded("valid")
+    total, tokens = 0.0, 0
+    for rows in texts.by_length(4 * stage.batch_size):
+        batch = texts.take(rows)
+        count = int(batch.tokens(generator.tokenizer).predicted.sum())
+        total += count * float(generator.loss(batch, training=False))
+        tokens += count
+    return total / max(tokens, 1)
+
+
 class MLE(sparring.Strategy):
     """Maximum likelihood: the generator learns the training texts. A step is one batch.
 
@@ -126,16 +139,9 @@ class MLE(sparring.Strategy):
         ]
         return torch.optim.AdamW(groups, fused=True)
 
-    @torch.no_grad()
     def validate(self) -> float:
         """The validation loss. Under `keep: best`, the weights are kept if it is the lowest yet."""
-        texts, total, tokens = self.data.encoded("valid"), 0.0, 0
-        for rows in texts.by_length(4 * self.stage.batch_size):
-            batch = texts.take(rows)
-            count = int(batch.tokens(self.generator.tokenizer).predicted.sum())
-            total += count * float(self.generator.loss(batch, training=False))
-            tokens += count
-        loss = total / max(tokens, 1)
+        loss = validation_loss(self.stage)
         if self.options.keep == "best":
             self.misses += 1
             if loss <= self.best_loss:

@@ -65,12 +65,10 @@ class Replay(Imitation):
             return {}
         best = self.stage.data.to_base(texts.take(order[: math.ceil(options.top * len(order))]))
         targets = self._column("start") + options.pull * _standard(self._column("log_weight"))
-        losses = [
-            self.learn(
-                best, rng, self._miss(texts, targets, rng) if self.reference is not None else 0
-            )
-            for _ in range(options.updates)
-        ]
+        losses = []
+        for _ in range(options.updates):
+            miss = 0 if self.reference is None else self._miss(texts, targets, rng)
+            losses.append(self.learn(self.loss_on(best, rng) + miss, rng))
         return mean_fitness(merit.value) | {"loss": float(np.mean(losses))}
 
     def _miss(

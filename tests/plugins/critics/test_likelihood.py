@@ -38,3 +38,44 @@ def test_a_teacher_spots_an_untrained_generator_and_scores_alike_when_loaded(rec
     best = run.best(3)
     again = sparring.load(run.path).score([each["text"] for each in best])
     assert [e["fitness"] for e in again] == pytest.approx([e["fitness"] for e in best], rel=1e-4)
+
+
+@pytest.fixture
+def teacher(recipe, models):
+    critics = {"t": {"use": "teacher", "model": str(models / "gpt2")}}
+    stages = {"pretrain": {"use": "mle", "steps": 30, "lr": 0.03}}
+    run = sparring.run(recipe | {"critics": critics, "stages": stages})
+    part = run.export_critic("t")
+    critic = sparring.rebuild("critics", part, run.registry, CPU)
+    critic.load_state_dict(part["model"]["critic"])
+    return critic
+
+
+def test_advice_gives_a_distribution_that_begins_and_ends_texts_as_the_generator_does(teacher):
+    generator = teacher.generator
+    samples = generator.sample(20, sparring.Stream(0))
+    advice = teacher.advice(samples.tokens(generator.tokenizer))
+    masses = (generator.next_tokens(samples).detach() + advice).exp().sum(1)
+    assert masses.tolist() == pytest.approx([1] * len(masses), abs=1e-4)
+    assert advice[:, generator.tokenizer.end].abs().max() == 0 < advice.abs().max()
+    assert advice[0].abs().max() == 0
+
+
+def test_the_model_is_asked_about_each_token_after_the_text_before_it(teacher, models):
+    tokenizer, adviser = teacher.generator.tokenizer, teacher.adviser
+    tokens = sparring.Samples(["The fox.", "The owl sleeps."]).tokens(tokenizer)
+    found = adviser._predictions(tokens)[1][int(tokens.predicted[0].sum()) + 2]
+    model = transformers.AutoModelForCausalLM.from_pretrained(models / "gpt2")
+    theirs = transformers.AutoTokenizer.from_pretrained(models / "gpt2")
+    logits = model(torch.tensor([[theirs.eos_token_id, *theirs.encode(" The owl")]])).logits[0, -1]
+    words = [each for each in tokenizer.vocabulary if each.isalpha()]
+    expected = logits[[theirs.encode(f" {word}")[0] for word in words]].detach()
+    gaps = found[[tokenizer.encode(word)[0] for word in words]] - expected
+    assert gaps.std() < 0.05 * expected.std()
+
+
+def test_no_length_has_an_edge_among_the_teachers_best_scores(teacher):
+    samples = teacher.generator.sample(3000, sparring.Stream(1))
+    lengths = samples.tokens(teacher.generator.tokenizer).steps.double().view(-1, 5)
+    best = teacher.logits(samples).view(-1, 5).argmax(1, keepdim=True)
+    assert float(lengths.gather(1, best).mean()) == pytest.approx(float(lengths.mean()), rel=0.15)

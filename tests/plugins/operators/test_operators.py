@@ -166,6 +166,17 @@ def test_crowding_lets_a_near_copy_replace_only_its_like():
     assert [e.value for e in survive(parents, [member(4, "m n o p q r")], 2)] == [5, 4]
 
 
+def test_crowding_keeps_out_a_fitter_child_that_would_cost_too_much_variety():
+    def member(value, text):
+        return SimpleNamespace(genome=(text,), value=value, objectives=None)
+
+    founders = [member(5, "a b c d e"), member(2, "k l m n o"), member(1, "u v w x y")]
+    children = [member(4, "a b c p q"), member(3, "a r s t z")]  # 3 and 1 of 18 pairs repeat
+    for variety, values in ((0, [5, 4, 3]), (0.9, [5, 3, 2]), (1, [5, 2, 1])):
+        survive = build("crowding", variety=variety).survive
+        assert [e.value for e in survive(survive([], founders, 3), children, 3)] == values
+
+
 @pytest.mark.parametrize("name", OPERATORS)
 def test_any_operator_on_random_input_gives_whole_non_empty_texts(name, stage):
     chance, operator = random.Random(name), build(name, stage)

@@ -6,6 +6,8 @@
 # It takes about 2 minutes on one core. The discriminator keeps learning throughout.
 
 extends: quickstart
+critics: {fluent: null}
+fitness: {use: sum, weights: {real: 1.0, topic: 0.2}}
 stages:
   adversarial: null
   evolve: null

@@ -79,6 +79,9 @@ class Mutation(Operator, ABC):
 class Survival(Operator, ABC):
     """Chooses the next generation."""
 
+    sets_limit = False
+    """Whether it holds the population as a whole to a limit, which a control must then keep too."""
+
     @abstractmethod
     def survive(self, parents: Sequence[T], children: Sequence[T], size: int) -> list[T]:
         """At most `size` of them, best first. A first generation has children and no parents."""

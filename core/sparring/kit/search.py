@@ -11,7 +11,7 @@ from sparring.data.sentences import join_sentences
 from sparring.errors import RunError, UsageError
 from sparring.interfaces.fitness import Merit
 from sparring.interfaces.mix import Mix
-from sparring.interfaces.operator import Genome
+from sparring.interfaces.operator import Genome, Survival
 from sparring.interfaces.strategy import Strategy
 from sparring.interfaces.streams import Stream
 from sparring.kit import ancestry
@@ -163,27 +163,35 @@ class Search(Strategy):
         values = values[np.isfinite(values)]
         return {"fitness": values.mean(), "best_fitness": values.max()} if len(values) else {}
 
-    def against_best_of_n(self, rng: Stream) -> dict[str, Any]:
+    def against_best_of_n(self, rng: Stream, survival: Survival | None = None) -> dict[str, Any]:
         """Score as many new texts as went into the members, and see whose are at the top.
 
-        If the search did no better than sampling, `wins` would be about half of `places`.
+        If the search did no better than sampling, `wins` would be about half of `places`. With
+        a `survival`, the new texts must come through it, a generation at a time.
         """
         size, calls = len(self.members), self.population_calls
         seen: set[int] = set()
-        theirs, idle, failed = np.empty(0), 0, self.judge.failed
+        kept: list[Individual] = []
+        idle, failed = 0, self.judge.failed
         for turn in (rng.fork(number) for number in range(calls)):
             drawn = self.admission.new(min(calls - len(seen), 1024), turn)
             fresh = {
                 key: each for each in drawn if (key := hash(join_sentences(each[0]))) not in seen
             }
             seen.update(fresh)
-            values = self.judge.aside(as_samples(fresh.values()), turn).value
-            theirs = np.sort(np.concatenate([theirs, values]))[-size:]
+            new = [Individual(0, genome, (), (), details=more) for genome, more in fresh.values()]
+            _assign(new, self.judge.aside(_samples(new), turn))
+            if survival is None:
+                kept = sorted([*kept, *new], key=lambda each: -each.value)[:size]
+            else:
+                for start in range(0, len(new), size):
+                    kept = survival.survive(kept, new[start : start + size], size)
             idle += len(fresh) * 10 < len(drawn) or not drawn
             if len(seen) >= calls or idle == 10:  # a small generator runs out of new texts
                 break
         distinct = _samples({each.text: each for each in self.members}.values())
         ours = self.judge.aside(distinct, rng).value  # clones of one text win one place
+        theirs = np.array([each.value for each in reversed(kept)])
         ours, theirs = ours[np.isfinite(ours)], theirs[np.isfinite(theirs)]
         if not len(ours):
             return {}

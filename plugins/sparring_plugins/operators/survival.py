@@ -66,6 +66,7 @@ class Crowding(sparring.Survival):
 
     def __init__(self, options: Any, stage: sparring.Stage) -> None:
         super().__init__(options, stage)
+        self.sets_limit = bool(self.options.variety)
         self._tokens = lru_cache(maxsize=2**17)(self.tokenizer.split)
 
     def survive(self, parents: Sequence[T], children: Sequence[T], size: int) -> list[T]:

@@ -104,7 +104,11 @@ class Genetic(Search):
             else self.options.control
         )
         wanted = wanted and self.judge.spare >= self.population_calls
-        control = wanted and self.members and self.against_best_of_n(self.stage.rng.fork("control"))
+        rng, limit = (
+            self.stage.rng.fork("control"),
+            self.survival if self.survival.sets_limit else None,
+        )
+        control = wanted and self.members and self.against_best_of_n(rng, limit)
         return result | {"control": control} if control else result
 
     def _founders(self, rng: sparring.Stream) -> list[Individual]:

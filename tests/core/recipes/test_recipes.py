@@ -121,7 +121,7 @@ def test_a_new_use_drops_old_options_and_keeps_the_engines():
 def test_null_removes_a_stage_or_a_critic_and_what_refers_to_it():
     recipe = load("extends: quickstart", "stages.adversarial=null", "critics.real=null")
     assert [stage.name for stage in recipe.stages] == ["pretrain", "evolve"]
-    assert recipe.settings.fitness.options.weights == {"topic": 0.2}
+    assert recipe.settings.fitness.options.weights == {"topic": 1.0, "fluent": 0.5}
     assert recipe.stages[1].settings.freeze == []
 
 

@@ -176,3 +176,18 @@ def test_clones_of_one_good_text_win_one_place_against_best_of_n(recipe):
     run = evolved(recipe, len, ["generator.sentences=5"], **cloning)
     assert len({each["text"] for each in run.samples()}) <= 2
     assert run.summary["stages"]["evolve"]["control"]["wins"] <= 2
+
+
+def test_the_control_is_held_to_the_variety_that_the_search_keeps(recipe):
+    toy = plugin(critics={"toy": critic_of(lambda text: float(text.count("owl") - len(text) / 50))})
+
+    def control(variety):
+        survival = {"use": "crowding", "variety": variety}
+        search = {"use": "genetic", "steps": 10, "population": 20, "survival": survival}
+        changes = {"generator": "markov", "critics": {"toy": "toy"}}
+        run = sparring.run(
+            recipe | changes | {"stages": {"pretrain": "mle", "evolve": search}}, plugins=[toy]
+        )
+        return run.summary["stages"]["evolve"]["control"]["fitness"]
+
+    assert control(1) < control(0) - 0.1

@@ -15,6 +15,8 @@ LEAST_TEXTS = 30
 MOST_EMPTY = 0.1
 MOST_FAILED = 0.25
 MORE_COPYING = 0.05
+COLLAPSED = 0.25
+"""As a share of the least variety that the baseline had at any temperature."""
 OVERFITTED = 0.05
 """In nats per token above the lowest validation loss."""
 
@@ -88,9 +90,22 @@ def findings(summary: Result, log: Sequence[Result] = ()) -> list[Finding]:
         if not stages[each.stage]["steps"]:
             each.doubts["either"] = "it took no step"
         each.decide(NormalDist().inv_cdf(1 - CHANCE / 2 / tests))
-        if each.against == "temperature" and "baseline" not in each.figures and empty > 0.5:
+        if each.against != "temperature":
+            continue
+        if "baseline" not in each.figures and empty > 0.5:
             each.outcome, each.reason = "worse", each.doubts["better"]
+        elif each.stage in later and (why := _collapse(stages[each.stage], stages[baseline])):
+            each.outcome, each.reason = "worse", why
     return found
+
+
+def _collapse(stage: Result, start: Result) -> str | None:
+    """Such texts are far off the curve, and no quality makes up for that."""
+    points = [start["metrics"], *start.get("temperatures", [])]
+    least = min((each["distinct_2"] for each in points if "distinct_2" in each), default=0)
+    if (own := stage["metrics"].get("distinct_2", 1)) < COLLAPSED * least:
+        return f"it has collapsed, so that only {own:.0%} of its pairs of tokens differ"
+    return None
 
 
 def _against_temperature(

@@ -60,6 +60,11 @@ def test_a_stage_is_placed_against_the_temperature_curve(bleu, self_bleu, told):
     assert re.search(told, judged(stage(bleu_4=bleu, self_bleu_4=self_bleu)))
 
 
+def test_a_collapse_is_worse_however_good_its_few_texts_are():
+    told = judged(stage(bleu_4=0.9, self_bleu_4=0.99, distinct_2=0.02))
+    assert re.match("Worse.*has collapsed.* 2% of its pairs", told)
+
+
 def test_it_cannot_tell_without_the_evidence():
     good = {"bleu_4": 0.32, "self_bleu_4": 0.56}
     assert "Cannot tell" in judged(stage(**good), curve=[])

@@ -35,7 +35,7 @@ def test_each_runs_at_a_tiny_size(name, graded, models):
     for critic, keys in data["critics"].items():
         if keys["use"] == "teacher":
             changes |= {f"critics.{critic}.model": str(models / "gpt2"), "metrics": ["distinct"]}
-        elif "model" in keys:
+        elif keys.get("model"):
             changes[f"critics.{critic}"] = {
                 "model": str(models / "bert"),
                 "label": None,

@@ -51,7 +51,10 @@ class ProgressDisplay(Observer):
 
     def step_finished(self, stage: Stage, figures: Mapping[str, float]) -> None:
         if figures:
-            self._note = "  ".join(f"{k} {v:.4g}" for k, v in list(figures.items())[:2])
+            shown = list(figures.items())[:2]
+            self._note = "  ".join(
+                f"{k} {v:{',' if isinstance(v, int) else '.4g'}}" for k, v in shown
+            )
         note = f"step {stage.step}{f'/{stage.steps}' if stage.steps else ''}  {self._note}"
         self._bars.update(self._task, completed=stage.progress, note=note)
         if self._bars.disable and time.monotonic() - self._spoke_at > SECONDS_BETWEEN_LINES:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+import torch
 
 from sparring import api
 from sparring.data.examples import Example
 from sparring.data.samples import Samples
+from sparring.data.tokens import Tokens
 from sparring.interfaces.critic import Critic
 from sparring.interfaces.data import DataSource
 from sparring.interfaces.generator import Counts, Trainable
@@ -53,6 +56,16 @@ class _Sentences(DataSource):
         return [Example(text, len(text.split())) for text in texts]
 
 
+def _critic_of(function: Callable[[str], float]) -> type[Critic]:
+    """It scores texts with the function, and advises on tokens with it too."""
+
+    def advice(self: Critic, tokens: Tokens) -> torch.Tensor:
+        spelled = (tokens.tokenizer.decode([each]) for each in range(tokens.tokenizer.outputs))
+        return torch.tensor(list(map(function, spelled))).expand(int(tokens.predicted.sum()), -1)
+
+    return type("Trial", (Critic.of(function),), {"advice": advice})
+
+
 class _Parts:
     @hookimpl
     def sparring_data(self) -> dict[str, Any]:
@@ -61,8 +74,10 @@ class _Parts:
     @hookimpl
     def sparring_critics(self) -> dict[str, Any]:
         return {
-            "trial_vowels": Critic.of(lambda text: sum(map(text.count, "aeiou")) / (len(text) + 1)),
-            "trial_owls": Critic.of(lambda text: float("owl" in text)),
+            "trial_vowels": _critic_of(
+                lambda text: sum(map(text.count, "aeiou")) / (len(text) + 1)
+            ),
+            "trial_owls": _critic_of(lambda text: float("owl" in text)),
         }
 
 

@@ -41,6 +41,7 @@ def test_every_built_in_conforms(kind, name, tiny_parts, models, corpus, monkeyp
         "best_of_n": few,
         "reinforce": {"rollouts": 1, "kl": 0.1, "mle_steps": 1},
         "maligan": {"clamp": 3},
+        "coach": {"texts": 8, "updates": 2},
         "ids": {"vocab_size": 20, "length": 5},
     }
     overrides = {
@@ -49,6 +50,7 @@ def test_every_built_in_conforms(kind, name, tiny_parts, models, corpus, monkeyp
         "elbo": generator("fnet_vae"),
         "reconstruction_accuracy": generator("fnet_autoencoder"),
         "mle": generator("lstm"),
+        "coach": generator("lstm"),
         "discriminate": {"critics.real": {"use": "cnn", **tiny_parts["critics"]["cnn"]}},
     }.get(name)
     if name == "docstrings":  # a few modules are enough, and each run reads them anew

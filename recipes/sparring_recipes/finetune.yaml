@@ -3,7 +3,7 @@
 #   sparring run finetune --data FILE
 #   sparring run finetune --data FILE generator.model=NAME
 #
-# It takes about 10 minutes on two cores, and downloads two models: distilgpt2 writes, and SmolLM2
+# It takes about 20 minutes on one core, and downloads two models: distilgpt2 writes, and SmolLM2
 # judges. It learns from at most 4,000 texts: give it more with stages.pretrain.epochs=1.
 
 data: docstrings

@@ -3,8 +3,9 @@
 #   sparring run polish --data FILE
 #   sparring sample RUN --guided 5       # the teacher picks each text from five
 #
-# It takes about 15 minutes on one core, and downloads two models: distilgpt2 teaches, and SmolLM2,
-# which takes no part, judges. The generator needs neither afterwards.
+# On one core it takes about 15 minutes for 10,000 captions, and 35 for 40,000 longer sentences. It
+# downloads two models: distilgpt2 teaches, and SmolLM2, which takes no part, judges. The generator
+# needs neither afterwards.
 
 data: docstrings
 tokenizer: {use: auto, max_length: 40}

@@ -3,7 +3,7 @@
 #   sparring run quickstart                  # sentences from Python's own docstrings
 #   sparring run quickstart --data FILE      # your own short texts, one per line
 #
-# It takes 2 to 4 minutes on one core. Its stages count steps, not epochs, so a larger file takes
+# It takes 3 to 5 minutes on one core. Its stages count steps, not epochs, so a larger file takes
 # little longer: give it more with stages.pretrain.epochs=10.
 
 data: docstrings

@@ -23,8 +23,8 @@ def test_the_page_leads_with_the_verdict_and_keeps_text_as_text(recipe, cli):
     headings = [
         "Verdict",
         run.summary["verdict"][0],
-        "Curves",
         "Quality against diversity",
+        "Curves",
         "Best texts: evolve",
         "Versions",
         "Recipe",

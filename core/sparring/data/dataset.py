@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Any, TypeVar
 
+import numpy as np
 import torch
 
 from sparring.data.corpus import Corpus
@@ -60,6 +62,13 @@ class Dataset:
         """A split's passages as tokens, with those that are too long cut, dropped or divided."""
         return self.derived(("encoded", split), lambda: self._encode(split))
 
+    def some(self, split: str, count: int, rng: np.random.Generator) -> Samples:
+        """Up to so many of `encoded`, at random, without the work of encoding the rest."""
+        examples, part = self.corpus[split], copy.copy(self)
+        shuffled: Any = (examples[row] for row in rng.permutation(len(examples)).tolist())
+        part.corpus, part.too_long = replace(self.corpus, **{split: shuffled}), {}
+        return part._encode(split, count)
+
     def rewritten(self, split: str) -> Samples:
         """A split as a generator with this tokenizer could write it, for discriminators.
 
@@ -80,7 +89,7 @@ class Dataset:
 
         return self.derived(("rewritten", split), rewrite)
 
-    def _encode(self, split: str) -> Samples:
+    def _encode(self, split: str, most: int | None = None) -> Samples:
         tokenizer, limit = self.tokenizer, self.tokenizer.max_length
         fate = tokenizer.too_long
         enough = CHARACTERS_FOR_A_TOKEN * (limit + 8)
@@ -103,13 +112,13 @@ class Dataset:
                 sources.extend([Example._make(["", *rest])] * len(parts))
                 yield from parts
 
-        tokens = Tokens.of(tokenizer, rows())
+        tokens = Tokens.of(tokenizer, islice(rows(), most))
         if not sources and split != "test":
             raise UsageError(
                 f"The corpus is too small: every {split} text is longer than {limit} tokens. "
                 "Raise tokenizer.max_length, or set tokenizer.too_long=cut."
             )
-        return Samples(**Samples.of(sources).details(), tokens=tokens)
+        return Samples(**Samples.of(sources[:most]).details(), tokens=tokens)
 
     def _pieces(self, text: str, ids: list[int]) -> Iterator[list[int]]:
         """As many whole sentences at a time as fit. One that is too long alone has no end."""

@@ -2,6 +2,7 @@
 
 import unicodedata
 from functools import lru_cache
+from itertools import chain
 
 import regex
 
@@ -41,9 +42,7 @@ def split_words(text: str, layout: bool = False) -> list[str]:
             for c in with_layout(text)
             for t in ((GLUE + c + GLUE,) if c.isspace() else _pieces(c))
         ]
-    return [
-        token for chunk in unicodedata.normalize("NFC", text).split() for token in _pieces(chunk)
-    ]
+    return list(chain.from_iterable(map(_pieces, unicodedata.normalize("NFC", text).split())))
 
 
 @lru_cache(maxsize=2**16)
@@ -55,7 +54,7 @@ def _terms(chunk: str) -> tuple[str, ...]:
 def terms(text: str) -> list[str]:
     """A text's words in lower case, without punctuation."""
     chunks = unicodedata.normalize("NFC", text).lower().split()
-    return [term for chunk in chunks for term in _terms(chunk)]
+    return list(chain.from_iterable(map(_terms, chunks)))
 
 
 def loose_name(name: str) -> str:

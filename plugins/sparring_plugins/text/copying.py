@@ -47,7 +47,8 @@ class _Index:
         texts, sentences, room = [], [], CHARACTERS_FOR_PASSAGES
         for example in data.corpus.train:
             parts = self.tokenizer.genome(example.text)
-            self.whole.update(map(_essence, parts))
+            if len(parts) > 1:
+                self.whole.update(map(_essence, parts))
             words = list(map(terms, parts))
             texts.append(list(chain.from_iterable(words)))
             sentences += [each for each in words if SHORTEST_INSIDE <= len(each) < PASSAGE]

@@ -41,6 +41,7 @@ class Alarms(sparring.Observer):
         assert stage.strategy is not None
         self.judged, self.searches = stage.strategy.uses_critics, stage.strategy.searches
         self.checks = int(stage.progress * CHECKS[self.judged])
+        self.usual: dict[int, tuple[int, float, float]] = {}
         # On resuming, the logs say where things stood.
         self.raised = {each["kind"] for each in self.run.records("alarms", stage.name)}
         self.first = sparring.Samples.from_records(self.run.records("starts", stage.name))
@@ -65,25 +66,29 @@ class Alarms(sparring.Observer):
 
     def _of_texts(self, stage: sparring.Stage, texts: list[str]) -> Iterator[tuple[str, str]]:
         data, count = stage.data, len(texts)
-        real = data.encoded("train").draw(count, stage.rng.fork("alarms").numpy).texts
-        expected = min(
-            _variety(each[:count], data.tokenizer) for each in (real, self.first.texts or real)
-        )
-        if (variety := _variety(texts[: len(real)], data.tokenizer)) < LEAST_VARIETY[
-            self.searches
-        ] * expected:
+        if count not in self.usual:
+            self.usual[count] = self._usual(stage, count)
+        compared, expected, usual = self.usual[count]
+        variety = _variety(texts[:compared], data.tokenizer)
+        if variety < LEAST_VARIETY[self.searches] * expected:
             yield (
                 "collapse",
                 f"Collapse: {variety:.0%} of the texts' token pairs differ, where {expected:.0%} "
                 "should.",
             )
-        held_out = data.encoded("valid").draw(count, stage.rng.fork("alarms").numpy).texts
-        usual = copied(held_out, data).mean()  # real texts repeat one another too
         if (copies := copied(texts, data).mean()) > usual + MOST_COPIES * (1 - usual):
             yield (
                 "copying",
                 f"Copying: {copies:.0%} of the texts' words are copied from training texts.",
             )
+
+    def _usual(self, stage: sparring.Stage, count: int) -> tuple[int, float, float]:
+        """How many texts to compare, their expected variety, and how much real texts copy."""
+        data, rng = stage.data, stage.rng.fork("alarms").numpy
+        real, held_out = (data.some(split, count, rng).texts for split in ("train", "valid"))
+        sides = (real, self.first.texts[:count] or real)
+        expected = min(_variety(each, data.tokenizer) for each in sides)
+        return len(real), expected, float(copied(held_out, data).mean())
 
     def _of_critics(
         self, stage: sparring.Stage, texts: sparring.Samples

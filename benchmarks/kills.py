@@ -56,10 +56,10 @@ def work(recipe, folder, fatal_sync):
     """Run or resume with a checkpoint after every step. Die at the given write to the disk."""
     import torch
 
-    from sparring.training import engine
+    from sparring.runs import checkpoints
 
     torch.set_num_threads(1)
-    engine.SECONDS_BETWEEN_CHECKPOINTS = 0
+    checkpoints.SECONDS_BETWEEN_CHECKPOINTS = 0
     syncs, fsync = iter(range(10**9)), os.fsync
     os.fsync = lambda file: (
         os.kill(os.getpid(), signal.SIGKILL) if next(syncs) == fatal_sync else fsync(file)

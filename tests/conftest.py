@@ -1,4 +1,5 @@
 import csv
+import json
 import os
 import random
 from pathlib import Path
@@ -8,6 +9,7 @@ import torch
 from click.testing import CliRunner
 
 import sparring
+from chat_server import serving, usual_answer
 from sparring.cli import main
 from toys import sentences, tiny_recipe
 
@@ -25,6 +27,7 @@ def pytest_runtest_setup(item):
 @pytest.fixture(autouse=True)
 def _own_folders(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
     monkeypatch.setenv("SPARRING_DATA", str(tmp_path / "data"))
 
 
@@ -38,6 +41,40 @@ def _seeded():
 @pytest.fixture(autouse=True)
 def _no_waiting_to_retry(monkeypatch):
     monkeypatch.setattr("sparring.scoring.sending.FIRST_WAIT", 0)
+    monkeypatch.setattr("sparring_plugins.chat.writing.FIRST_WAIT", 0)
+
+
+@pytest.fixture
+def endpoint(monkeypatch):
+    """A chat server of the test's own, as the default endpoint."""
+    with serving() as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        monkeypatch.setenv("OPENAI_API_KEY", "sk-secret-4711")
+        yield server
+
+
+@pytest.fixture(scope="session")
+def chat_model():
+    """Options that name a chat server which all tests share."""
+    with serving() as server, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SHARED_BASE_URL", server.url)
+        server.answer = lambda asked, number: usual_answer(asked, 0)
+        yield {"model": "small", "endpoint": "shared"}
+
+
+@pytest.fixture(scope="session")
+def pairs(tmp_path_factory):
+    """Data options for 240 different questions, each answered by the animal that it names."""
+    path = tmp_path_factory.mktemp("pairs") / "pairs.jsonl"
+    rows = [
+        {"question": f"{n} {ask} the {animal}?", "reply": f"The {animal} {verb}.", "animal": animal}
+        for n in range(20)
+        for ask in ("Where is", "And", "What about")
+        for animal in ("cat", "dog", "owl", "hen")
+        for verb in ("sleeps", "runs")
+    ]
+    path.write_text("".join(json.dumps(each) + "\n" for each in rows))
+    return {"use": "file", "path": str(path), "prompt": "question", "text": "reply"}
 
 
 @pytest.fixture
@@ -104,13 +141,14 @@ def graded(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def tiny_parts(models, finished):
+def tiny_parts(models, finished, chat_model):
     """Every built-in generator and critic, at its smallest."""
     fnet = {"embedding": 16, "feed_forward": 16}
     adversary = {"embedding": 8, "pretrain_rounds": 1, "round_size": 8}
     generators = {
         "markov": {},
         "uniform": {},
+        "chat": chat_model,
         "lstm": {"embedding": 12, "hidden": 16},
         "fnet": fnet | {"layers": 1},
         "fnet_vae": fnet | {"layers": 1, "latent": 2},
@@ -127,6 +165,7 @@ def tiny_parts(models, finished):
         "xlnet": {"model": str(models / "xlnet"), "epochs": 1, "batch_size": 128},
         "teacher": {"model": str(models / "gpt2"), "texts": 16},
         "fluency": {},
+        "chat": chat_model | {"rubric": "Rate it from 1 to 5."},
         "saved": {"run": str(finished.path), "critic": "real"},
     }
-    return {"generators": generators, "critics": critics}
+    return {"generators": generators, "critics": critics, "operators": {"rewrite": chat_model}}

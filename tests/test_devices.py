@@ -9,7 +9,9 @@ import sparring
 from pretend_gpu import GPU, PretendGpu
 from sparring.recipes.registry import Registry
 
-GENERATORS, CRITICS = (list(Registry().names(kind)) for kind in ("generators", "critics"))
+GENERATORS, CRITICS = (
+    [name for name in Registry().names(kind) if name != "chat"] for kind in ("generators", "critics")
+)
 STAGES = {
     "mle": {},
     "reinforce": {"rollouts": 1, "kl": 0.1, "mle_steps": 1},
@@ -92,3 +94,21 @@ def test_each_generator_meets_every_critic_under_every_strategy(
     assert run.summary["device"] != "cpu"
     assert len(run.sample(2, prompt="The")) == 2
     assert run.score("The owl sleeps.")[0]["fitness"] is not None
+
+
+@pytest.mark.parametrize("generator", ["markov", "lstm", "fnet", "hf_lm"])
+def test_each_generator_responds_to_prompts(generator, tiny_parts, pairs, second_device):
+    recipe = {
+        "data": pairs | {"rows": 80},
+        "generator": {"use": generator, **tiny_parts["generators"][generator]},
+        "critics": {
+            name: {"use": name, "retries": 0, **tiny_parts["critics"][name]}
+            for name in ("cnn", "hf_classifier", "teacher")
+        },
+        "stages": {
+            name: {"use": name, "steps": 1, "batch_size": 4, **STAGES[name]}
+            for name in ("mle", "reinforce", "maligan")
+        },
+        "evaluation": {"samples": 4, "temperatures": []},
+    }
+    assert len(sparring.run(recipe).sample(1, prompts=["And the owl?", "Why?"])) == 2

@@ -34,7 +34,7 @@ def test_every_mix_runs_or_is_refused_for_a_reason(generator, critic, tiny_parts
         with pytest.raises(sparring.UsageError, match=f"{critic} needs a generator"):
             sparring.check(recipe | {"stages": {"search": "genetic"}})
         return
-    if generator == "uniform":
+    if generator in ("uniform", "chat"):
         for name in ("reinforce", "maligan", "replay"):
             with pytest.raises(sparring.UsageError, match=f"{name} needs a generator.*lstm"):
                 sparring.check(recipe)
@@ -77,7 +77,7 @@ def learnable(generator, tiny_parts, recipe, stage, **keys):
 
 @pytest.mark.parametrize(
     ("generator", "strategy"),
-    [(g, s) for g in GENERATORS for s in STAGES if g != "uniform" or s == "genetic"],
+    [(g, s) for g in GENERATORS for s in STAGES if g not in ("uniform", "chat") or s == "genetic"],
 )
 def test_fitness_rises_on_a_learnable_goal(generator, strategy, tiny_parts, recipe):
     rate = {"lr": 0.1 if generator == "markov" else 0.02, "batch_size": 32}

@@ -80,6 +80,15 @@ def build(folder):
     }
     config = transformers.GPT2Config(vocab_size=len(tokenizer), initializer_range=0.3, **sizes)
     _save(folder / "gpt2", tokenizer, transformers.GPT2LMHeadModel(config))
+    tokenizer.add_special_tokens({"additional_special_tokens": ["<|turn|>"]})
+    tokenizer.chat_template = (
+        "{% for m in messages %}<|turn|>{{ m.role }}\n{{ m.content }}{{ eos_token }}{% endfor %}"
+        "{% if add_generation_prompt %}<|turn|>assistant\n{% endif %}"
+    )
+    config = transformers.GPT2Config(vocab_size=len(tokenizer), initializer_range=0.3, **sizes)
+    _save(folder / "chat", tokenizer, transformers.GPT2LMHeadModel(config))
+    config.num_labels = 1
+    _save(folder / "chat-reward", tokenizer, transformers.GPT2ForSequenceClassification(config))
     return folder
 
 

@@ -25,8 +25,10 @@ from .data.sentences import with_space as with_space
 from .data.tokens import Tokens as Tokens
 from .errors import RunError as RunError
 from .errors import SparringError as SparringError
+from .errors import TryLater as TryLater
 from .errors import UsageError as UsageError
 from .errors import suggest as suggest
+from .interfaces.account import Account as Account
 from .interfaces.component import Component as Component
 from .interfaces.critic import Advises as Advises
 from .interfaces.critic import Critic as Critic
@@ -56,6 +58,7 @@ from .interfaces.metric import Metric as Metric
 from .interfaces.mix import Mix as Mix
 from .interfaces.observer import Observer as Observer
 from .interfaces.operator import Contender as Contender
+from .interfaces.operator import CrossesMany as CrossesMany
 from .interfaces.operator import Crossover as Crossover
 from .interfaces.operator import Genome as Genome
 from .interfaces.operator import Mutation as Mutation

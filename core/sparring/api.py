@@ -24,7 +24,7 @@ from sparring.interfaces.observer import Observer
 from sparring.interfaces.streams import Stream, seeded_globals
 from sparring.recipes.layers import Overrides, RecipeSource, assemble, choose
 from sparring.recipes.recipe import Recipe, resolve
-from sparring.recipes.registry import Registry
+from sparring.recipes.registry import Functions, Registry
 from sparring.runs.checkpoints import Checkpoint
 from sparring.runs.folder import RunFolder, read_summary
 from sparring.runs.inheritance import inheritance
@@ -36,6 +36,7 @@ from sparring.training.loading import Corpora, Loader
 from sparring.training.models import Models
 
 PathLike = str | os.PathLike[str]
+Critics = Mapping[str, Any] | None
 _ORDERS = {"orders": [2, 3, 4, 5]}
 USUAL_METRICS = (
     {"use": "bleu", **_ORDERS},
@@ -52,11 +53,12 @@ def check(
     *,
     data: PathLike | None = None,
     plugins: Iterable[Any] = (),
+    critics: Critics = None,
     read: bool = True,
 ) -> Recipe:
     """Validate a recipe without training. With `read`, also read its data if no file is missing."""
-    registry = Registry(plugins)
-    resolved = resolve(assemble(recipe, registry, overrides, data), registry)
+    registry = _registry(plugins, critics)
+    resolved = resolve(assemble(recipe, registry, overrides, data, critics or ()), registry)
     if read and not resolved.missing_files():
         describe_data(resolved)
     return resolved
@@ -75,6 +77,7 @@ def run(
     out: PathLike | None = None,
     start_from: str | None = None,
     plugins: Iterable[Any] = (),
+    critics: Critics = None,
     observers: Iterable[Observer] = (),
     or_resume: bool = False,
 ) -> Run:
@@ -82,12 +85,13 @@ def run(
 
     `overrides` holds `key.path=value` strings or maps key paths to values. `start_from` is
     `RUN:STAGE`. `plugins` holds paths of plugin files, or modules and objects with hooks.
+    `critics` adds functions or classes by name, or gives them for critics that the recipe names.
     With `or_resume`, a run that `out` already holds is continued instead.
     """
     if or_resume and out is not None and read_summary(Path(out)):
-        return resume(out, plugins=plugins, observers=observers)
-    registry = Registry(plugins)
-    resolved = resolve(assemble(recipe, registry, overrides, data), registry)
+        return resume(out, plugins=plugins, critics=critics, observers=observers)
+    registry = _registry(plugins, critics)
+    resolved = resolve(assemble(recipe, registry, overrides, data, critics or ()), registry)
     if out is not None:
         RunFolder(out).require_unused()
     for file in resolved.missing_files():
@@ -125,10 +129,14 @@ def run(
 
 
 def resume(
-    path: PathLike, *, plugins: Iterable[Any] = (), observers: Iterable[Observer] = ()
+    path: PathLike,
+    *,
+    plugins: Iterable[Any] = (),
+    critics: Critics = None,
+    observers: Iterable[Observer] = (),
 ) -> Run:
     """Continue an interrupted run to the result that it would have had."""
-    opened = load(path, plugins=plugins)
+    opened = load(path, plugins=plugins, critics=critics)
     summary = opened.summary
     if summary["status"] == "finished":
         return opened
@@ -207,9 +215,19 @@ def measure(
     }
 
 
-def load(path: PathLike, *, plugins: Iterable[Any] = (), device: str = "auto") -> Run:
+def load(
+    path: PathLike, *, plugins: Iterable[Any] = (), critics: Critics = None, device: str = "auto"
+) -> Run:
     """Open a run folder."""
-    return Run(path, Registry(plugins), device)
+    return Run(path, _registry(plugins, critics), device)
+
+
+def _registry(plugins: Iterable[Any], critics: Critics) -> Registry:
+    if critics is None:
+        return Registry(plugins)
+    if not (isinstance(critics, Mapping) and all(map(callable, critics.values()))):
+        raise UsageError("`critics` maps names to functions or classes, as in {'long': len}.")
+    return Registry([*plugins, Functions(critics)])
 
 
 def _models(corpora: Corpora, checkpoints: Sequence[Checkpoint], own: bool = False) -> Models:

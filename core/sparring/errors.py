@@ -24,6 +24,14 @@ class UsageError(SparringError):
     exit_status = 2
 
 
+class TryLater(Exception):
+    """A service is busy. A critic raises this to be retried no sooner than so many seconds."""
+
+    def __init__(self, message: str, seconds: float) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
 class Interrupted(KeyboardInterrupt):
     """A signal stopped the run, which can be resumed."""
 

@@ -51,7 +51,7 @@ def sparring_generators() -> dict[str, Any]:
         lstm="lstm.LSTM",
         markov="markov.Markov",
         uniform="uniform.Uniform",
-    )
+    ) | _classes("chat", chat="generator.ChatGenerator")
 
 
 @sparring.hookimpl
@@ -73,7 +73,7 @@ def sparring_critics() -> dict[str, Any]:
         teacher="teacher.Teacher",
         tfidf="tfidf.TfidfGrader",
         xlnet="hf_classifier.XLNet",
-    )
+    ) | _classes("chat", chat="judge.ChatJudge")
 
 
 @sparring.hookimpl
@@ -124,7 +124,7 @@ def sparring_operators() -> dict[str, Any]:
         swap="rearranging.Swap",
         tokens="crossover.TokenRun",
         tournament="selection.Tournament",
-    )
+    ) | _classes("chat", rewrite="rewrite.Rewrite")
 
 
 @sparring.hookimpl

@@ -17,10 +17,12 @@ data:
 tokenizer: {use: word, lowercase: true, vocab_size: 10000, max_length: 40, too_long: divide}
 generator:
   use: fnet_autoencoder
+  orthonormal: true
+  whole_seed: true
   watch:
     - The government said on Monday that it would raise taxes next year.
     - Shares fell sharply after the company reported a loss.
 stages:
-  pretrain: {use: mle, epochs: 2, batch_size: 32, lr: 3e-3, evaluate_every: 500}
+  pretrain: {use: mle, epochs: 1, batch_size: 32, lr: 3e-3, evaluate_every: 500}
 metrics: [reconstruction_accuracy, novelty]
 evaluation: {samples: 200}

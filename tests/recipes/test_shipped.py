@@ -22,7 +22,7 @@ def test_each_is_valid_and_says_how_to_run_it_and_where_its_data_is(name):
 @pytest.mark.parametrize(
     "name", [name for name in RECIPES if not name.endswith("-paper") and name != "audit"]
 )
-def test_each_runs_at_a_tiny_size(name, graded, models):
+def test_each_runs_at_a_tiny_size(name, graded, pairs, models):
     data = sparring.check(name, read=False).as_data()
     changes = {"evaluation": {"samples": 8, "temperatures": []}}
     for stage, keys in data["stages"].items():
@@ -48,7 +48,7 @@ def test_each_runs_at_a_tiny_size(name, graded, models):
     if data["data"]["use"] == "oracle":
         changes["data"] = {"vocab_size": 50, "texts": 100, "held_out": 10}
     else:
-        data["data"] = graded | {"rows": 200}
+        data["data"] = (pairs if data["data"].get("turns") else graded) | {"rows": 200}
     run = sparring.run(data, changes)
     stages = run.summary["stages"]
     assert [name for name, each in stages.items() if each["steps"]] == list(data["stages"])

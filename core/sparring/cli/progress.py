@@ -56,9 +56,10 @@ class ProgressDisplay(Observer):
                 f"{k} {v:{',' if isinstance(v, int) else '.4g'}}" for k, v in shown
             )
         note = f"step {stage.step}{f'/{stage.steps}' if stage.steps else ''}  {self._note}"
-        self._bars.update(self._task, completed=stage.progress, note=note)
-        if self._bars.disable and time.monotonic() - self._spoke_at > SECONDS_BETWEEN_LINES:
-            self._say(f"{stage.name}: {note}")
+        self._show(stage.progress, note)
+
+    def progressed(self, done: int, total: int) -> None:
+        self._show(done / total, f"step {done}/{total}")
 
     def warned(self, message: str) -> None:
         self._say(f"Alarm in {message}")
@@ -80,6 +81,11 @@ class ProgressDisplay(Observer):
     def _begin(self, description: str, total: float | None) -> None:
         self._bars.remove_task(self._task)
         self._task, self._note = self._bars.add_task(description, total=total, note=""), ""
+
+    def _show(self, share: float, note: str) -> None:
+        self._bars.update(self._task, total=1.0, completed=share, note=note)
+        if self._bars.disable and time.monotonic() - self._spoke_at > SECONDS_BETWEEN_LINES:
+            self._say(f"{self._bars.tasks[0].description}: {note}")
 
     def _say(self, line: str) -> None:
         self._console.print(printable(line), soft_wrap=True)

@@ -12,6 +12,7 @@ from sparring.runs.run import REAL, Run, plugin_flags
 
 TEXTS_SHOWN = 5
 LONGEST_TEXT_SHOWN = 400
+LONGEST_PROMPT_SHOWN = 200
 STAGES_IN_A_TABLE = 5
 
 
@@ -28,6 +29,10 @@ def print_results(run: Run) -> None:
             click.echo("  None: every text was unscorable, or outside a critic's limit.")
         for record in records[:TEXTS_SHOWN]:
             text = printable(record["text"])
+            if prompt := record.get("prompt"):
+                ending = prompt[-LONGEST_PROMPT_SHOWN:]
+                click.echo(f"  To: {'' if ending == prompt else '[...] '}{printable(ending)}")
+                text = f"  {text}"
             cut = len(text) > LONGEST_TEXT_SHOWN
             click.echo(f"  {text[:LONGEST_TEXT_SHOWN]}{' [...]' if cut else ''}")
 
@@ -37,6 +42,10 @@ def print_results(run: Run) -> None:
         purposes = ", ".join(f"{count:,} {purpose}" for purpose, count in calls.items())
         sent = f" was sent {sum(calls.values()):,} texts ({purposes})." if calls else ":"
         click.echo(printable(f"The critic {name}{sent} {critic.get('note', '')}".strip()))
+
+    for name, counts in summary.get("usage", {}).items():
+        spent = ", ".join(f"{count:,} {what.replace('_', ' ')}" for what, count in counts.items())
+        click.echo(printable(f"Used by {name}: {spent}."))
 
     figures = run.table()
     names = [*stages, *([REAL] if any(REAL in row for row in figures.values()) else [])]

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import attrgetter
 
 import regex
 
@@ -18,6 +19,7 @@ from sparring.errors import UsageError
 SPLITS = ("train", "valid", "test")
 MOST_HELD_OUT = 5000
 """The default split holds out a tenth, but no more texts than measuring needs."""
+FEWEST_PROMPTS, MANY = 20, 100
 _MARKS = regex.compile(r"[\p{P}\p{Cf}\s]+")
 _ASCII_MARKS = bytes(code for code in range(128) if _MARKS.match(chr(code)))
 
@@ -50,6 +52,15 @@ class Corpus:
         """Each group's number of training texts, in the order of first appearance."""
         return dict(Counter(each.group for each in self.train if each.group is not None))
 
+    @cached_property
+    def has_prompts(self) -> bool:
+        return any(each.prompt for each in self.train)
+
+    @cached_property
+    def has_texts(self) -> bool:
+        """False if it has only prompts."""
+        return any(each.text for each in self.train)
+
     def rewritten(self, change: Callable[[Example], Iterable[Example]]) -> Corpus:
         """The same splits, with each example replaced by any number of others."""
         splits = (Examples(new for old in self[split] for new in change(old)) for split in SPLITS)
@@ -69,16 +80,21 @@ class Corpus:
         """Split `examples`. `valid` and `test` are each a share to draw, or the texts themselves.
 
         Texts that differ only in case, spacing or punctuation are copies, and stay together. A
-        copy of a given held-out text is dropped and counted.
+        copy of a given held-out text is dropped and counted. Where texts have prompts that are
+        not mere classes, all this holds for the prompts instead.
         """
         counts = Counter(dropped or {})
         taken: set[bytes] = set()
+        given = [each for part in (valid, test) if isinstance(part, Sequence) for each in part]
+        by_prompt = _prompts_divide(examples, given)
+        unit = attrgetter("prompt" if by_prompt else "text")
 
         def untaken(candidates: Sequence[Example], split: str) -> Examples:
             kept = Examples(candidates)
             if taken:
-                kept = kept.where(_essence(each.text) not in taken for each in kept)
-            counts[f"{split} text that is also held out"] += len(candidates) - len(kept)
+                kept = kept.where(_essence(unit(each)) not in taken for each in kept)
+            what = "whose prompt" if by_prompt else "that"
+            counts[f"{split} text {what} is also held out"] += len(candidates) - len(kept)
             return kept
 
         held_out: dict[str, Examples] = {}
@@ -86,10 +102,10 @@ class Corpus:
         for split, request in (("test", test), ("valid", valid)):
             if isinstance(request, Sequence):
                 held_out[split] = untaken(request, split)
-                taken.update(_essence(each.text) for each in request)
+                taken.update(_essence(unit(each)) for each in request)
             else:
                 shares[split] = request
-        splits = _draw(untaken(examples, "train"), shares, seed) | held_out
+        splits = _draw(untaken(examples, "train"), unit, shares, seed) | held_out
         if not splits["train"] or not splits["valid"]:
             sizes = ", ".join(f"{len(splits[split])} {split}" for split in SPLITS)
             raise UsageError(
@@ -99,6 +115,19 @@ class Corpus:
         return cls(splits["train"], splits["valid"], splits["test"], dict(+counts))
 
 
+def _prompts_divide(examples: Sequence[Example], held_out: Sequence[Example]) -> bool:
+    """Whether the prompts are to be divided. Classes are few, or have many texts each, or are
+    shared by the splits that the user gave."""
+    if not all(each.prompt for part in (examples, held_out) for each in part):
+        return False
+    counts = Counter(each.prompt for each in examples)
+    if not any(each.text for each in examples):
+        return True
+    shared = sum(counts[prompt] for prompt in {each.prompt for each in held_out})
+    classes = len(counts) < FEWEST_PROMPTS or len(counts) < MANY <= len(examples) / len(counts)
+    return not classes and 2 * shared <= len(examples)
+
+
 def _essence(text: str) -> bytes:
     """A digest of a text without its case, spacing and punctuation, unless that is all of it."""
     plain = text if text.isascii() else _MARKS.sub("", unicodedata.normalize("NFKC", text))
@@ -106,15 +135,20 @@ def _essence(text: str) -> bytes:
     return hashlib.sha256(letters or text.encode(errors="replace")).digest()[:12]
 
 
-def _draw(examples: Examples, shares: Mapping[str, float | None], seed: int) -> dict[str, Examples]:
+def _draw(
+    examples: Examples,
+    unit: Callable[[Example], str],
+    shares: Mapping[str, float | None],
+    seed: int,
+) -> dict[str, Examples]:
     """Rank distinct texts by a seeded hash and deal them out, so that file order has no say."""
     ranks = [
         hashlib.blake2b(
-            f"{seed} {' '.join(each.text.casefold().split())}".encode(), digest_size=12
+            f"{seed} {' '.join(unit(each).casefold().split())}".encode(), digest_size=12
         ).digest()
         for each in examples
     ]
-    essences, lowest = [_essence(each.text) for each in examples], dict[bytes, bytes]()
+    essences, lowest = [_essence(unit(each)) for each in examples], dict[bytes, bytes]()
     for essence, rank in zip(essences, ranks, strict=True):
         lowest[essence] = min(rank, lowest.get(essence, rank))
     ranks, distinct = [lowest[each] for each in essences], sorted(lowest.values())

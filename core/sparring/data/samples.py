@@ -89,6 +89,17 @@ class Samples:
             context=None if self.context is None else self.context[torch.from_numpy(index)],
         )
 
+    def blank(self) -> Samples:
+        """What these texts carry, such as their prompts, with no text."""
+        return Samples([""] * len(self), **self.details())
+
+    def conversations(self) -> list[list[dict[str, str]]]:
+        """Each prompt as chat messages. The column `prompt` has those of one that was a chat."""
+        return [
+            columns.get("prompt") or ([{"role": "user", "content": prompt}] if prompt else [])
+            for prompt, columns in zip(self.prompts, self.columns, strict=True)
+        ]
+
     def each(self) -> Iterator[Samples]:
         """Each text alone, with no ids or context."""
         rows = zip(self.texts, self.groups, self.prompts, self.columns, strict=True)

@@ -74,6 +74,11 @@ class Tokens:
         width = max(int((lengths + ended).max()), 1) if len(index) else 1
         return Tokens(self.tokenizer, self.ids[index, :width], lengths, ended, self.given[index])
 
+    def after(self, beginnings: Tensor) -> Tokens:
+        """These texts, each behind its row of [texts, width] ids, which count as `given`."""
+        ids, more = torch.cat([beginnings.to(self.ids), self.ids], 1), beginnings.shape[1]
+        return Tokens(self.tokenizer, ids, self.lengths + more, self.ended, self.given + more)
+
     def to(self, device: torch.device) -> Tokens:
         fields = (self.ids, self.lengths, self.ended, self.given)
         return Tokens(self.tokenizer, *(field.to(device) for field in fields))

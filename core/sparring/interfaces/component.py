@@ -20,6 +20,9 @@ class Component:
     """The attributes that a checkpoint holds: plain data, arrays, tensors, or anything with a
     `state_dict`, such as a network or an optimiser, or a list of those."""
 
+    needs_texts: ClassVar[bool] = False
+    """Whether it needs real texts, so that data with only prompts is refused."""
+
     def __init__(self, options: Any = None) -> None:
         self.options: Any = self.Options() if options is None else options
 

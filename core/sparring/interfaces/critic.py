@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, runtime_checkable
 
 from pydantic import NonNegativeInt, PositiveInt
 
+from sparring.interfaces.functions import critic_members
 from sparring.interfaces.model import Model
 from sparring.interfaces.options import Options
 
@@ -18,6 +18,10 @@ if TYPE_CHECKING:
     from sparring.data.samples import Samples
     from sparring.data.tokens import Tokens
     from sparring.interfaces.streams import Stream
+
+
+def plain_loop(items: Sequence[Any], *changing: Any) -> Iterable[Any]:
+    return items
 
 
 class Critic(Model, ABC):
@@ -34,6 +38,18 @@ class Critic(Model, ABC):
     needs_generator: ClassVar[bool] = False
     """Whether it must `meet` the generator. Like a discriminator, it is then fitted only when the
     first stage that asks it begins."""
+
+    tried_first: ClassVar[bool] = False
+    """Whether it is fitted before any training, so that a wrong setting fails at once."""
+    reads_ids: ClassVar[bool] = False
+    """Whether its tokenizer is the generator's, unless the recipe gives it one."""
+    ignores_length = False
+    """Whether no length is meant to score better. Guided sampling then compares like lengths."""
+
+    long_loop: Callable[..., Iterable[Any]] = staticmethod(plain_loop)
+    """In `fit`, `for batch in self.long_loop(batches, network, optimiser)` shows its progress, and
+    resumes after a stop. After the items comes all that the loop changes: lists, and anything
+    with a `state_dict`."""
 
     def meet(self, generator: Mapping[str, Any]) -> None:
         """Before `fit`: the generator as it is now, in the saved form that `rebuild` takes."""
@@ -58,26 +74,21 @@ class Critic(Model, ABC):
         return {}
 
     @staticmethod
-    def of(function: Callable[[str], Any], concurrency: int | None = None) -> type[Critic]:
-        """A critic that scores each text with a function. An `async` one gets eight at once."""
+    def of(function: Callable[..., Any], concurrency: int | None = None) -> type[Critic]:
+        """A critic from a function, plain or `async`, whose parameters' names say what it gets.
 
-        def score(self: Critic, samples: Samples) -> list[float | None]:
-            return [function(text) for text in samples.texts]
-
-        async def awaited(self: Critic, samples: Samples) -> list[float | None]:
-            return [await function(text) for text in samples.texts]
-
-        waits = inspect.iscoroutinefunction(function)
-        members = {"score": awaited if waits else score, "__doc__": function.__doc__}
-        limits = {"texts_at_once": 1, "concurrency": concurrency or (8 if waits else 1)}
-        return type(getattr(function, "__name__", "function"), (Critic,), members | limits)
+        That is one text, with any of `prompt` and its row's other columns; TRL's batch of
+        `completions`; or verl's `solution_str`. An `async` one gets eight calls at once.
+        """
+        members = critic_members(function, concurrency)
+        return type(getattr(function, "__name__", "function"), (Critic,), members)
 
 
 @runtime_checkable
 class Advises(Protocol):
     """A critic implements `advice` to score the tokens that the generator might have written."""
 
-    def advice(self, tokens: Tokens) -> Tensor:
+    def advice(self, samples: Samples, tokens: Tokens) -> Tensor:
         """[positions, outputs] at each of `tokens.predicted`, the nats by which each of the
         generator's tokens should be likelier there."""
 
@@ -97,7 +108,7 @@ class Discriminator(Critic):
     """Learns to tell real texts from generated ones. Its score is the probability of "real"."""
 
     Options: ClassVar[Any] = DiscriminatorOptions
-    discriminates = True
+    discriminates = needs_texts = True
 
     @abstractmethod
     def logits(self, samples: Samples) -> Tensor:

@@ -68,6 +68,11 @@ class DataSource(Component, ABC):
         return True
 
     @classmethod
+    def has_texts(cls, options: Any) -> bool:
+        """False if it gives only prompts, each with an empty text."""
+        return True
+
+    @classmethod
     def fixed_tokenizer(cls, options: Any) -> dict[str, Any] | None:
         """The tokenizer that this corpus must be read with, as a recipe would give it, if any."""
         return None

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, runtime_checkable
 
+from sparring.data.samples import Samples
+from sparring.errors import UsageError
 from sparring.interfaces.model import Model
 
 if TYPE_CHECKING:
@@ -14,7 +16,6 @@ if TYPE_CHECKING:
     from torch.nn import Parameter
 
     from sparring.data.dataset import Dataset
-    from sparring.data.samples import Samples
     from sparring.data.tokens import Rows
     from sparring.interfaces.streams import Stream
 
@@ -24,6 +25,14 @@ class Generator(Model, ABC):
 
     text_learning_rate: ClassVar[float] = 5e-3
     """The rate that suits it when it learns real texts. A pretrained model's is far lower."""
+    needs_texts: ClassVar[bool] = True
+    reads_prompts: ClassVar[bool] = False
+    """Whether it can `respond`, and its probabilities are those of a text given its prompt. It
+    must, if its tokenizer has a `prompt_length`."""
+    is_paid: ClassVar[bool] = False
+    """Whether its texts cost money, so that controls and alarms draw none unasked."""
+    corpus_prompts: Mapping[str, Samples] = {}
+    """The `train` and `valid` prompts, if the data has any. They are not saved."""
 
     @classmethod
     def fixed_tokenizer(cls, options: Any) -> dict[str, Any] | None:
@@ -39,21 +48,46 @@ class Generator(Model, ABC):
         """Those of these texts that it is fair to set against its own, in a discriminator."""
         return data
 
+    def unchanging(self) -> list[Any]:
+        """The parts that learning leaves as they are, which a `copy` shares."""
+        return [self.tokenizer, self.corpus_prompts]
+
     def copy(self) -> Self:
         """A second generator with these weights, such as a reference that does not learn."""
-        return copy.deepcopy(
-            self, {id(each.tokenizer): each.tokenizer for each in (self, self.base)}
-        )
+        return copy.deepcopy(self, {id(each): each for each in self.unchanging()})
+
+    def answering(self, prompts: Mapping[str, Samples]) -> Self:
+        """This generator, with the same weights, and these as its `corpus_prompts`."""
+        other = copy.copy(self)
+        other.corpus_prompts = prompts
+        return other
+
+    def draw_prompts(self, count: int, rng: Stream, prompt: str = "") -> Samples:
+        """What `sample` responds to: `prompt` so many times, or else training prompts at random."""
+        if prompt:
+            return Samples([""] * count, prompts=[prompt] * count)
+        if not (pool := self.corpus_prompts.get("train")):
+            raise UsageError("This generator responds to prompts: give one.")
+        return pool.take(rng.fork("prompts").numpy.integers(len(pool), size=count))
+
+    def respond(self, prompts: Samples, rng: Stream, *, temperature: float = 1.0) -> Samples:
+        """A text for each row's prompt, with all that the row carries. See `reads_prompts`."""
+        raise NotImplementedError
 
     def sample_for_measuring(self, count: int, rng: Stream, *, temperature: float = 1.0) -> Samples:
         """The texts that metrics get. A generator with prompts uses its held-out ones."""
-        return self.sample(count, rng, temperature=temperature)
+        if not (pool := self.corpus_prompts.get("valid")):
+            return self.sample(count, rng, temperature=temperature)
+        order = rng.fork("prompts").numpy.permutation(len(pool))
+        prompts = pool.take(order.take(range(count), mode="wrap"))
+        return self.respond(prompts, rng, temperature=temperature)
 
     @abstractmethod
     def sample(
         self, count: int, rng: Stream, *, temperature: float = 1.0, prompt: str = ""
     ) -> Samples:
-        """Write `count` texts, each beginning with `prompt`."""
+        """Write `count` texts, each beginning with `prompt`, or responding to it if the data has
+        prompts."""
 
 
 @runtime_checkable

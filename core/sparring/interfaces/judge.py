@@ -61,7 +61,7 @@ class Judge(Protocol):
         Pass `remember=False` for texts that will not come up again, such as rollouts.
         """
 
-    def advice(self, tokens: Tokens, rng: Stream) -> Tensor:
+    def advice(self, samples: Samples, tokens: Tokens, rng: Stream) -> Tensor:
         """[positions, outputs] a log-weight for every token at each of `tokens.predicted`.
 
         Each critic that has a weight must be one that `Advises`. A text is one of the `calls`.

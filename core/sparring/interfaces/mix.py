@@ -24,6 +24,8 @@ class Mix:
     """The run's `Registry`."""
     batch_size: int | None = None
     """The stage's, when a strategy or its parts are checked."""
+    steps: int | None = None
+    """The stage's, likewise, if its recipe gives a number."""
     earlier: tuple[Choice, ...] = ()
     """The strategies of the stages before it."""
 
@@ -44,9 +46,16 @@ class Mix:
                 f"{able or 'none that is installed'}."
             )
 
+    def require_texts(self) -> None:
+        """Refuse data that has only prompts."""
+        if not self.data.component.has_texts(self.data.options):
+            raise UsageError("needs real texts, and this data has only prompts.")
+
     def check(self, choice: Choice) -> None:
         """Let a component check this mix, and put its place in the recipe on any complaint."""
         try:
+            if choice.component.needs_texts:
+                self.require_texts()
             choice.component.check(choice.options, self)
         except UsageError as error:
             raise UsageError(f"{choice.where}: {choice.name} {error}") from None

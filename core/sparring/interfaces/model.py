@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from sparring.interfaces.account import Account
 from sparring.interfaces.component import Component
 from sparring.interfaces.tokenizer import Tokenizer
 
@@ -21,6 +22,8 @@ class Model(Component):
         super().__init__(options)
         self.tokenizer = tokenizer
         self.device = device
+        self.account = Account()
+        """For one that uses an outside service. The engine gives it one that is kept on disk."""
         self.setup()
 
     def setup(self) -> None:

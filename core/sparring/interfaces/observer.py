@@ -29,6 +29,9 @@ class Observer(Component):
     def working(self, task: str) -> None:
         """Something slow that is not a step begins, such as fitting a critic."""
 
+    def progressed(self, done: int, total: int) -> None:
+        """So much of a long loop in that task is done. A task may have several."""
+
     def critic_failed(self, critic: str, text: str, error: str) -> None:
         """A critic's retries did not help, and the text has been left without a score."""
 

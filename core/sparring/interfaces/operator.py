@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar, runtime_checkable
 
 from sparring.interfaces.component import Component
 
@@ -64,6 +64,17 @@ class Crossover(Operator, ABC):
     @abstractmethod
     def cross(self, first: Genome, second: Genome, rng: Stream) -> Genome | None:
         """A child of two texts, or None if this operator has nothing to offer for them."""
+
+
+@runtime_checkable
+class CrossesMany(Protocol):
+    """A crossover implements `cross_many` to get a generation's pairs at once. It takes every pair
+    that reaches it, so none that is listed after it is tried."""
+
+    def cross_many(
+        self, pairs: Sequence[tuple[Genome, Genome]], rng: Stream
+    ) -> list[Genome | None]:
+        """As `cross`, for each pair."""
 
 
 class Mutation(Operator, ABC):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from sparring.interfaces.account import Account
 from sparring.interfaces.component import Component
 
 if TYPE_CHECKING:
@@ -56,6 +57,8 @@ class Stage:
     critic_calls: int | None = None
     """The recipe's limit for the stage. `judge.budget` may be lower."""
     strategy: Strategy | None = None
+    account: Callable[[str], Account] = lambda name: Account()
+    """`account(name)` is the run's `Account` of that name, for a part that uses a service."""
 
     def texts(self, count: int, rng: Stream) -> Samples:
         """About so many of the stage's current texts: from its population, or else new."""

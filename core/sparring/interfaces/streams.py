@@ -4,9 +4,10 @@ import hashlib
 import json
 import os
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import torch
@@ -43,27 +44,39 @@ class Stream:
         return self._torch[device]
 
 
+class GlobalGenerators:
+    """Those of Python, numpy and torch, as something that can be saved."""
+
+    def __init__(self, device: torch.device) -> None:
+        self.of_torch = [torch.default_generator]
+        if device.type == "cuda":
+            torch.cuda.init()
+            self.of_torch.append(torch.cuda.default_generators[device.index or 0])
+
+    def state_dict(self) -> list[Any]:
+        return [random.getstate(), np.random.get_state(), *(e.get_state() for e in self.of_torch)]
+
+    def load_state_dict(self, state: Sequence[Any]) -> None:
+        random.setstate(state[0])
+        np.random.set_state(state[1])
+        for generator, each in zip(self.of_torch, state[2:], strict=False):
+            generator.set_state(each.cpu())
+
+
 @contextmanager
 def seeded_globals(stream: Stream, device: torch.device) -> Iterator[None]:
     """Seed the global generators, which DEAP and dropout use, and put them back afterwards."""
-    generators = [torch.default_generator]
-    if device.type == "cuda":
-        torch.cuda.init()
-        generators.append(torch.cuda.default_generators[device.index or 0])
-    python_state, numpy_state = random.getstate(), np.random.get_state()
-    torch_states = [generator.get_state() for generator in generators]
+    current = GlobalGenerators(device)
+    before = current.state_dict()
     random.seed(stream.fork("global python").seed)
     np.random.seed(stream.fork("global numpy").seed)
-    for generator in generators:
+    for generator in current.of_torch:
         generator.manual_seed(stream.fork("global torch").seed)
     try:
         with _repeatable_kernels() if device.type == "cuda" else nullcontext():
             yield
     finally:
-        random.setstate(python_state)
-        np.random.set_state(numpy_state)
-        for generator, state in zip(generators, torch_states, strict=True):
-            generator.set_state(state)
+        current.load_state_dict(before)
 
 
 @contextmanager

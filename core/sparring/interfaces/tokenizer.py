@@ -1,11 +1,16 @@
 """Tokenizers: text to ids and back."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from sparring.data.sentences import split_sentences
 from sparring.interfaces.component import Component
+
+if TYPE_CHECKING:
+    from sparring.data.samples import Samples
 
 
 class Tokenizer(Component, ABC):
@@ -29,6 +34,13 @@ class Tokenizer(Component, ABC):
     """What happens to a longer real text."""
     language = "en"
     """That of its corpus, for `split_sentences`. The engine sets it."""
+    prompt_length = 0
+    """How many of a prompt's last tokens are read, or 0 with no prompts. The engine sets it."""
+
+    @property
+    def longest_prompt(self) -> int:
+        """The most that `prompt_length` may be."""
+        return self.max_length
 
     @property
     def filler(self) -> int:
@@ -69,6 +81,11 @@ class Tokenizer(Component, ABC):
     def opening(self, prompt: str) -> tuple[list[str], list[int]]:
         """A prompt's tokens and ids, as they would be with more text after them."""
         return self.split(prompt), self.encode(prompt)
+
+    def encode_prompts(self, samples: Samples) -> list[list[int]]:
+        """The ids of each text's prompt, uncut."""
+        ids = {prompt: self.encode(prompt or "") for prompt in set(samples.prompts)}
+        return [ids[prompt] for prompt in samples.prompts]
 
     def decode(self, ids: Iterable[int]) -> str:
         return self.join(self.spell(ids))

@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Field, PositiveInt
 
 from sparring.data.dataset import Dataset
+from sparring.data.samples import Samples
 from sparring.data.sentences import join_sentences
 from sparring.errors import UsageError
 from sparring.interfaces.operator import Genome
@@ -16,7 +17,7 @@ from sparring.interfaces.options import Options
 from sparring.interfaces.strategy import Stage
 from sparring.interfaces.streams import Stream
 from sparring.interfaces.tokenizer import Tokenizer
-from sparring.kit.ancestry import NO_DETAILS, Details, details_of
+from sparring.kit.ancestry import Details, details_of
 from sparring.kit.originals import real_texts
 
 Length = PositiveInt | Annotated[str, Field(pattern=r"^(100|\d{1,2})%$")]
@@ -48,7 +49,10 @@ def real_genomes(data: Dataset) -> list[Genome]:
 class Admission:
     """Makes new texts, and brings any text within a search's limits."""
 
-    def __init__(self, options: AdmissionOptions, stage: Stage) -> None:
+    def __init__(
+        self, options: AdmissionOptions, stage: Stage, prompt: Samples | None = None
+    ) -> None:
+        self._prompt = prompt
         self.options, self.data, self.generator = options, stage.data, stage.generator
         split = stage.data.tokenizer.split
         self._size = lru_cache(maxsize=2**17)(lambda sentence: len(split(sentence.strip())))
@@ -78,6 +82,10 @@ class Admission:
         copied = real_texts(self.data).has_near_copy
         return [g if g and not copied(join_sentences(g)) else None for g in fitted]
 
+    def details(self, texts: Samples) -> list[Details]:
+        """What these texts carry here: the search's prompt and its row, if it has one."""
+        return details_of(self._prompt) * len(texts) if self._prompt else details_of(texts)
+
     def _fit(self, genome: Genome, spares: Iterator[str]) -> Genome | None:
         sizes = list(map(self._size, genome))
         if self.least <= sum(sizes) <= self.most:
@@ -100,12 +108,12 @@ class Admission:
             samples = self.generator.sample(wanted, rng)
             return list(
                 map(self.data.tokenizer.genome, samples.whole_sentences().texts)
-            ), details_of(samples)
+            ), self.details(samples)
         real, choose = real_genomes(self.data), rng.python.choice
         drawn = [tuple(choose(choose(real)) for _ in choose(real)) for _ in range(wanted)]
         return [
             each if len(each) > 1 else self._halves(each[0], choose(choose(real))) for each in drawn
-        ], [NO_DETAILS] * wanted
+        ], self.details(Samples([""] * wanted))
 
     def _halves(self, first: str, second: str) -> Genome:
         """A lone real sentence would be a copy, so two give half each."""

@@ -75,7 +75,7 @@ class Encoder(nn.Module):
 
 
 class NeuralDiscriminator(Discriminator):
-    """Embeddings, a subclass's `encoder`, and a two-way softmax."""
+    """Embeddings, a subclass's `encoder`, and a two-way softmax. It encodes a prompt too."""
 
     saved = ("network", "optimiser")
     options: NeuralOptions
@@ -88,7 +88,7 @@ class NeuralDiscriminator(Discriminator):
         self.embedding = nn.Embedding(self.tokenizer.size, self.options.embedding)
         nn.init.uniform_(self.embedding.weight, -1, 1)
         self.encoder = self.make_encoder()
-        self.output = nn.Linear(self.encoder.width, 2)
+        self.output = nn.Linear(self.encoder.width * (2 if self.tokenizer.prompt_length else 1), 2)
         parts = {"embedding": self.embedding, "encoder": self.encoder, "output": self.output}
         self.network = nn.ModuleDict(parts).to(self.device)
         self.optimiser = torch.optim.Adam(self.network.parameters(), self.options.lr, fused=True)
@@ -97,7 +97,7 @@ class NeuralDiscriminator(Discriminator):
         initialise(self.embedding.weight, self.options.vectors, self.tokenizer)
 
     def logits(self, samples: Samples) -> Tensor:
-        return self._forward(samples.tokens(self.tokenizer), training=False)
+        return self._forward(samples.tokens(self.tokenizer), self._prompts(samples), training=False)
 
     def remarks(self, samples: Samples) -> list[str | None]:
         limit = self.tokenizer.max_length
@@ -107,12 +107,15 @@ class NeuralDiscriminator(Discriminator):
     def learn(self, real: Samples, generated: Samples, rng: Stream) -> float:
         both = [each.tokens(self.tokenizer).to(self.device) for each in (real, generated)]
         tokens, options = Tokens.join(both), self.options
+        prompts = self._prompts(real, generated)
 
         def penalty() -> Tensor | float:
             return options.l2 / 2 * sum(p.square().sum() for p in self.output.parameters())
 
         return learn_to_discriminate(
-            lambda rows: self._forward(tokens.take(rows), training=True),
+            lambda rows: self._forward(
+                tokens.take(rows), prompts and prompts.take(rows), training=True
+            ),
             self.optimiser,
             (len(real), len(generated)),
             rng,
@@ -121,7 +124,20 @@ class NeuralDiscriminator(Discriminator):
             penalty=penalty if options.l2 else None,
         )
 
-    def _forward(self, tokens: Tokens, training: bool) -> Tensor:
+    def _prompts(self, *batches: Samples) -> Tokens | None:
+        if not (width := self.tokenizer.prompt_length):
+            return None
+        rows = (row[-width:] for each in batches for row in self.tokenizer.encode_prompts(each))
+        return Tokens.of(self.tokenizer, rows)
+
+    def _forward(self, tokens: Tokens, prompts: Tokens | None, training: bool) -> Tensor:
+        features = self._encoded(tokens)
+        if prompts is not None:  # a product is high where text and prompt have the same feature
+            features = torch.cat([features, features * self._encoded(prompts)], 1)
+        classes: Tensor = self.output(dropout(features, self.options.dropout, training))
+        return classes[:, 1] - classes[:, 0]
+
+    def _encoded(self, tokens: Tokens) -> Tensor:
         # Every text is read with an end token, even one that was cut. The network can then see
         # how a text ends, and gives the same score to its ids as to its text.
         tokens = tokens.to(self.device)
@@ -131,6 +147,5 @@ class NeuralDiscriminator(Discriminator):
         )
         past = torch.arange(ids.shape[1], device=self.device) >= lengths[:, None]
         table = F.pad(self.embedding.weight, (0, 0, 0, 1))
-        features = self.encoder(ids.masked_fill(past, len(table) - 1), lengths, table)
-        classes: Tensor = self.output(dropout(features, self.options.dropout, training))
-        return classes[:, 1] - classes[:, 0]
+        features: Tensor = self.encoder(ids.masked_fill(past, len(table) - 1), lengths, table)
+        return features

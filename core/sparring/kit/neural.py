@@ -12,7 +12,7 @@ from sparring.data.samples import Samples
 from sparring.data.tokens import Tokens
 from sparring.kit.products import linear
 from sparring.kit.softmax import mean_cross_entropy, target_log_probs
-from sparring.kit.stepwise import StepwiseGenerator
+from sparring.kit.stepwise import Decoder, StepwiseGenerator
 
 TEXTS_AT_ONCE = 128
 
@@ -23,7 +23,10 @@ def picked(states: Tensor, wanted: Tensor) -> Tensor:
 
 
 class NeuralGenerator(StepwiseGenerator):
-    """A subclass builds `network`, and gives `features`, `output_layer` and `decoder`."""
+    """A subclass builds `network`, and gives `features`, `output_layer` and `decoder`.
+
+    It `reads_prompts` by saying so, if its network can take `prompt_length` + 1 more tokens.
+    """
 
     saved: ClassVar[tuple[str, ...]] = ("network",)
     network: nn.Module
@@ -44,20 +47,41 @@ class NeuralGenerator(StepwiseGenerator):
 
     def loss(self, samples: Samples, *, training: bool) -> Tensor:
         tokens = samples.tokens(self.tokenizer).to(self.device)
-        features = self.features(tokens, samples.context, training)
+        features = self._features(samples, tokens, training)
         return mean_cross_entropy(features, *self.output_layer(), tokens.ids[tokens.predicted])
 
     def log_probs(self, samples: Samples, temperature: float = 1.0) -> Tensor:
         tokens = samples.tokens(self.tokenizer).to(self.device)
         wanted = tokens.predicted
-        features = self.features(tokens, samples.context, training=False)
+        features = self._features(samples, tokens, training=False)
         found = target_log_probs(features, *self.output_layer(), tokens.ids[wanted], temperature)
         return found.new_zeros(wanted.shape).masked_scatter(wanted, found)
 
     def next_tokens(self, samples: Samples) -> Tensor:
         tokens = samples.tokens(self.tokenizer).to(self.device)
-        features = self.features(tokens, samples.context, training=False)
+        features = self._features(samples, tokens, training=False)
         return linear(features, *self.output_layer()).log_softmax(1)
+
+    def responder(self, prompts: Samples, context: Tensor | None, temperature: float) -> Decoder:
+        decoder = self.decoder(len(prompts), context, temperature)
+        read = self._beginnings(prompts).roll(1, 1)  # `complete` feeds the last start token
+        for ids in read.to(self.device).T:
+            decoder.feed(ids)
+        return decoder
+
+    def _features(self, samples: Samples, tokens: Tokens, training: bool) -> Tensor:
+        if self.tokenizer.prompt_length:
+            tokens = tokens.after(self._beginnings(samples))
+        return self.features(tokens, samples.context, training)
+
+    def _beginnings(self, samples: Samples) -> Tensor:
+        """[texts, prompt_length + 1] each prompt, padded before and followed by the start token.
+
+        With one width for all, no probability depends on the rest of the batch.
+        """
+        width, start = self.tokenizer.prompt_length, self.tokenizer.start
+        rows = [row[-width:] for row in self.tokenizer.encode_prompts(samples)]
+        return torch.tensor([[start] * (width - len(row)) + row + [start] for row in rows])
 
     @torch.no_grad()
     def start_from_frequencies(self, data: Dataset) -> None:

@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 from pydantic import PositiveFloat
 from torch import Tensor
 
+from sparring.data.samples import Samples
 from sparring.interfaces.generator import Policy
 from sparring.interfaces.options import Options
 from sparring.interfaces.strategy import Strategy
+from sparring.interfaces.streams import Stream
 from sparring.kit.descent import descend
 
 
@@ -40,6 +42,17 @@ class PolicyGradient(Strategy):
         """A new optimiser of the generator, at the stage's rate."""
         rate = self.options.lr or self.pace * self.generator.reward_learning_rate()
         return torch.optim.Adam(self.generator.parameters(), rate, fused=True)
+
+    def draw(self, responses: int, rng: Stream) -> tuple[Samples, int]:
+        """A batch, and how many texts in a row are to be compared with each other.
+
+        With prompts, those are the `responses` to one prompt. Otherwise they are the whole batch.
+        """
+        generator, size = self.generator, self.stage.batch_size
+        if not generator.corpus_prompts:
+            return generator.sample(size, rng), size
+        prompts = generator.draw_prompts(size // (group := min(responses, size)), rng)
+        return generator.respond(prompts.take(np.arange(len(prompts)).repeat(group)), rng), group
 
     def descend(self, loss: Tensor) -> None:
         """Take one step down this loss."""

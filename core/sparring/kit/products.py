@@ -26,7 +26,8 @@ def rounded(rows: Tensor) -> Tensor:
 
 def _worth_onednn(x: Tensor, weight: Tensor) -> bool:
     large = x.numel() * len(weight) >= _LEAST_ONEDNN_WORK
-    return _ONEDNN and large and x.is_cpu and x.dtype == torch.float32
+    plain = x.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
+    return _ONEDNN and large and x.is_cpu and plain
 
 
 def product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:

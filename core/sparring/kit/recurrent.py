@@ -17,6 +17,8 @@ from sparring.kit.stepwise import Decoder
 class RecurrentGenerator(NeuralGenerator, ExactLikelihood):
     """Has every ability, given a `network` built in `setup`, `read` and `output_layer`."""
 
+    reads_prompts = True
+
     @abstractmethod
     def read(self, ids: Tensor, state: Any, training: bool) -> tuple[Tensor, Any]:
         """[rows, positions, width] features after each of `ids`, and the state to go on from.

@@ -1,11 +1,13 @@
 """What searches share: a population within limits, its scoring, and the control that it faces."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import Field
 
+from sparring.data.examples import Example
 from sparring.data.samples import Samples
 from sparring.data.sentences import join_sentences
 from sparring.errors import RunError, UsageError
@@ -16,7 +18,7 @@ from sparring.interfaces.strategy import Strategy
 from sparring.interfaces.streams import Stream
 from sparring.kit import ancestry
 from sparring.kit.admission import Admission, AdmissionOptions
-from sparring.kit.ancestry import NO_DETAILS, Details, Individual, as_samples, details_of
+from sparring.kit.ancestry import NO_DETAILS, Details, Individual, as_samples
 
 
 class SearchOptions(AdmissionOptions):
@@ -26,6 +28,9 @@ class SearchOptions(AdmissionOptions):
     """How many texts are kept, and how many new ones each step tries."""
     target: float | None = None
     """Stop once a text has this fitness."""
+    prompt: str | None = None
+    """What every text responds to. If the data has this prompt, critics get its row's columns.
+    By default, the first validation text's prompt."""
 
 
 def _samples(members: Iterable[Individual]) -> Samples:
@@ -57,9 +62,20 @@ class Search(Strategy):
         return int(options.population)
 
     def setup(self) -> None:
-        self.admission = Admission(self.options, self.stage)
+        if asked := self._prompt():
+            prompts = {"train": asked, "valid": asked}
+            self.generator = self.stage.generator = self.generator.answering(prompts)
+        self.admission = Admission(self.options, self.stage, asked)
         self.members: list[Individual] = []
         self.born = self.inherited_calls = 0
+
+    def _prompt(self) -> Samples | None:
+        wanted, corpus = self.options.prompt, self.stage.data.corpus
+        if wanted is None and not corpus.has_prompts:
+            return None
+        rows = chain(corpus.valid, corpus.test, corpus.train)
+        known = (each for each in rows if each.prompt and wanted in (None, each.prompt))
+        return Samples.of([next(known, Example("", prompt=wanted))]).blank()
 
     @property
     def population(self) -> Samples | None:
@@ -122,7 +138,7 @@ class Search(Strategy):
         genomes = self.admission.admit(
             list(map(self.stage.data.tokenizer.genome, texts.texts)), rng
         )
-        pairs = zip(genomes, details_of(texts), strict=True)
+        pairs = zip(genomes, self.admission.details(texts), strict=True)
         return [self.new_member(g, ["earlier search"], (), details) for g, details in pairs if g]
 
     def children(

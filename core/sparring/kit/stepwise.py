@@ -44,6 +44,10 @@ class StepwiseGenerator(Generator):
     def decoder(self, rows: int, context: Tensor | None, temperature: float) -> Decoder:
         """A decoder of `rows` rows that have been fed nothing, not even the start token."""
 
+    def responder(self, prompts: Samples, context: Tensor | None, temperature: float) -> Decoder:
+        """As `decoder`, with a row for each of these prompts. See `reads_prompts`."""
+        return self.decoder(len(prompts), context, temperature)
+
     def draw_context(self, count: int, rng: Stream) -> Tensor | None:
         """What each of `count` new texts is written from, such as a latent vector."""
         return None
@@ -64,7 +68,8 @@ class StepwiseGenerator(Generator):
     def sample(
         self, count: int, rng: Stream, *, temperature: float = 1.0, prompt: str = ""
     ) -> Samples:
-        tokenizer = self.tokenizer
+        if (tokenizer := self.tokenizer).prompt_length:
+            return self.respond(self.draw_prompts(count, rng, prompt), rng, temperature=temperature)
         starts = self.prompted([prompt]).take(np.zeros(count, dtype=np.int64))
         opening, given = tokenizer.opening(prompt)
         keep = np.full(count, len(given))
@@ -75,6 +80,14 @@ class StepwiseGenerator(Generator):
         tokens = samples.tokens(tokenizer)
         texts = [tokenizer.join(opening + tokenizer.spell(r[len(given) :])) for r in tokens.rows()]
         return Samples(texts, tokens=tokens, context=samples.context)
+
+    def respond(self, prompts: Samples, rng: Stream, *, temperature: float = 1.0) -> Samples:
+        first: dict[str, int] = {}  # a prompt is read once, however many respond to it
+        rows = [first.setdefault(str(e), row) for row, e in enumerate(prompts.conversations())]
+        starts = Samples(tokens=Tokens.of(self.tokenizer, [[]] * len(rows)), **prompts.details())
+        texts = self.complete(starts, rows, [0] * len(rows), rng, temperature=temperature)
+        tokens = texts.tokens(self.tokenizer)
+        return Samples(tokens=tokens, context=texts.context, **prompts.details())
 
     @torch.no_grad()
     def complete(
@@ -93,7 +106,10 @@ class StepwiseGenerator(Generator):
             part = slice(start, start + self.rows_at_once)
             used, source = np.unique(rows[part], return_inverse=True)
             context = None if contexts is None else contexts[torch.from_numpy(used)]
-            decoder = self.decoder(len(used), context, temperature)
+            if self.tokenizer.prompt_length:
+                decoder = self.responder(samples.take(used), context, temperature)
+            else:
+                decoder = self.decoder(len(used), context, temperature)
             batches.append(_write(decoder, tokens.take(used), source, keep[part], rng))
         return Samples(
             **samples.details(rows),

@@ -57,15 +57,39 @@ class GeneratorWrapper(Generator):
     def write(
         self, draw: Callable[..., Samples], count: int, rng: Stream, temperature: float, prompt: str
     ) -> Samples:
-        """Its texts. `draw` gives those of `inner`, and takes what `sample` does."""
+        """Its texts. `draw` gives those of `inner`, and takes what `sample` does.
+
+        With prompts, a draw of k times `count` texts has k responses to each prompt in turn.
+        """
         return draw(count, rng, temperature=temperature, prompt=prompt)
 
     def sample(
         self, count: int, rng: Stream, *, temperature: float = 1.0, prompt: str = ""
     ) -> Samples:
+        if self.base.tokenizer.prompt_length:
+            return self.respond(self.draw_prompts(count, rng, prompt), rng, temperature=temperature)
         return self.write(self.inner.sample, count, rng, temperature, prompt)
 
+    def respond(self, prompts: Samples, rng: Stream, *, temperature: float = 1.0) -> Samples:
+        def draw(count: int, rng: Stream, *, temperature: float, prompt: str = "") -> Samples:
+            rows = [row * len(prompts) // count for row in range(count)]
+            drawn: Samples = self.inner.respond(prompts.take(rows), rng, temperature=temperature)
+            return drawn
+
+        return self.write(draw, len(prompts), rng, temperature, "")
+
+    def answering(self, prompts: Mapping[str, Samples]) -> Self:
+        other = super().answering(prompts)
+        other.inner = self.inner.answering(prompts)
+        return other
+
+    def unchanging(self) -> list[Any]:
+        return [*super().unchanging(), *self.inner.unchanging()]
+
     def sample_for_measuring(self, count: int, rng: Stream, *, temperature: float = 1.0) -> Samples:
+        if self.corpus_prompts:
+            return super().sample_for_measuring(count, rng, temperature=temperature)
+
         def draw(count: int, rng: Stream, *, temperature: float, prompt: str = "") -> Samples:
             drawn: Samples = self.inner.sample_for_measuring(count, rng, temperature=temperature)
             return drawn

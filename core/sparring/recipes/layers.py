@@ -24,8 +24,9 @@ def assemble(
     registry: Registry,
     overrides: Overrides = (),
     data: str | os.PathLike[str] | None = None,
+    critics: Iterable[str] = (),
 ) -> Node:
-    """One tree from a recipe, its ancestors, a data file and overrides, in that order."""
+    """One tree from a recipe, its ancestors, a data file, Python's critics and overrides."""
     here = Path.cwd()
     if isinstance(source, Mapping):
         tree = _extend(from_data(source, Origin("the recipe", here)), registry, [])
@@ -34,6 +35,9 @@ def assemble(
     if data is not None:
         choice = {"data": {"use": "file", "path": os.fspath(data)}}
         tree = merge(tree, from_data(choice, Origin("--data", here, layer=1)), registry)
+    for name in critics:
+        own = {"critics": {name: {"use": f"python:{name}"}}}
+        tree = merge(tree, from_data(own, Origin("`critics`", here, layer=1)), registry)
     return override(tree, overrides, registry)
 
 

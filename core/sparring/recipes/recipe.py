@@ -142,6 +142,9 @@ def resolve(tree: Node, registry: Registry) -> Recipe:
         name: model_spec(binder.choose("critics", node, ("critics", name)), settings, binder, node)
         for name, node in critics.items()
     }
+    for name, spec in specs.items():
+        if spec.choice.component.reads_ids and not spec.keys.tokenizer:
+            specs[name] = replace(spec, tokenizer=generator.tokenizer)
     steering = {name: spec.choice for name, spec in specs.items() if not spec.keys.held_out}
     mix = Mix(generator.data, generator.choice, steering, settings.fitness, registry)
     for spec in (generator, *specs.values()):
@@ -196,7 +199,8 @@ def _plan(name: str, strategy: Choice, mix: Mix) -> StagePlan:
     assert isinstance(settings, StagePlacement)
     if settings.steps is None and settings.epochs is None and settings.critic_calls is None:
         settings = settings.model_copy(update=strategy.component.default_limit)
-    mix = replace(mix, fitness=settings.fitness or mix.fitness, batch_size=settings.batch_size)
+    mix = replace(mix, batch_size=settings.batch_size, steps=settings.steps)
+    mix = replace(mix, fitness=settings.fitness or mix.fitness)
     if not strategy.component.uses_critics:
         if settings.critic_calls is not None and settings.steps is None and settings.epochs is None:
             raise UsageError(

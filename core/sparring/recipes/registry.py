@@ -9,8 +9,8 @@ import os
 import pkgutil
 import sys
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from typing import Any
 import pluggy
 
 from sparring.errors import UsageError, suggest
-from sparring.interfaces.hooks import KINDS, Hooks
+from sparring.interfaces.hooks import KINDS, Hooks, hookimpl
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,19 @@ class Entry:
         else:
             text = inspect.cleandoc(self.value.__doc__ or "")
         return text.partition("\n")[0]
+
+
+class Functions:
+    """A plugin of critics: those given in Python, or the functions of a file with no hook."""
+
+    __name__ = "python"
+
+    def __init__(self, critics: Mapping[str, Any]) -> None:
+        self.critics = critics
+
+    @hookimpl
+    def sparring_critics(self) -> Mapping[str, Any]:
+        return self.critics
 
 
 class Registry:
@@ -144,13 +157,23 @@ def _load(plugin: Any) -> tuple[Any, Plugin]:
     module = importlib.util.module_from_spec(spec)
     sys.modules[spec.name] = module  # pydantic and dataclasses look a class's module up here
     spec.loader.exec_module(module)
-    return module, Plugin(path.stem, checksum, str(path))
+    origin = Plugin(path.stem, checksum, str(path))
+    if any(inspect.isfunction(e) and hasattr(e, "sparring_impl") for e in vars(module).values()):
+        return module, origin
+    own = (name for name, each in vars(module).items() if name[0] != "_" and _is_own(each, module))
+    return Functions({name: getattr(module, name) for name in own}), origin
+
+
+def _is_own(value: Any, module: Any) -> bool:
+    return inspect.isfunction(value) and value.__module__ == module.__name__
 
 
 def _checked(entry: Entry) -> Entry:
     base = KINDS[entry.kind][1]
     if base is None:
         return entry
+    if entry.kind == "critics" and callable(entry.value) and not isinstance(entry.value, type):
+        entry = replace(entry, value=pkgutil.resolve_name(base).of(entry.value))
     if not (isinstance(entry.value, type) and issubclass(entry.value, pkgutil.resolve_name(base))):
         raise UsageError(f"{entry.name!r} must be a subclass of {base.replace(':', '.')}.")
     if inspect.isabstract(entry.value):

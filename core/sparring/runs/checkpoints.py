@@ -6,7 +6,9 @@ import hashlib
 import json
 import re
 import shutil
-from collections.abc import Mapping
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -19,8 +21,27 @@ from sparring.errors import RunError
 from sparring.runs import state
 from sparring.runs.migration import FORMAT, upgraded
 
+SECONDS_BETWEEN_CHECKPOINTS = 30.0
 MANIFEST = "checkpoint.json"
 _NAME = re.compile(r"(\d+)-([\w-]+)(?:\.step-(\d+))?")
+
+
+class Pace:
+    """Says when to save. A large model is saved less often, so that saving stays a small share."""
+
+    def __init__(self) -> None:
+        self._next = time.monotonic() + SECONDS_BETWEEN_CHECKPOINTS
+
+    @property
+    def due(self) -> bool:
+        return time.monotonic() >= self._next
+
+    @contextmanager
+    def saving(self) -> Iterator[None]:
+        start = time.monotonic()
+        yield
+        now = time.monotonic()
+        self._next = now + SECONDS_BETWEEN_CHECKPOINTS * max(now - start, 1)
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ def blueprint(
             "choice": as_data(tokenizer_choice),
             "state": tokenizer.state_dict(),
             "language": tokenizer.language,
+            "prompt_length": tokenizer.prompt_length,
         },
         "wrappers": as_data(wrappers),
     }
@@ -36,6 +37,7 @@ def rebuild(kind: str, part: Mapping[str, Any], registry: Registry, device: torc
     tokenizer = choose("tokenizers", "tokenizer", part["tokenizer"]["choice"], (), registry).build()
     tokenizer.load_state_dict(part["tokenizer"]["state"])
     tokenizer.language = part["tokenizer"].get("language", "en")
+    tokenizer.prompt_length = part["tokenizer"].get("prompt_length", 0)
     with seeded_globals(Stream("open"), device):
         model = choose(kind, "checkpoint", part["choice"], (), registry).build(tokenizer, device)
         for each in part.get("wrappers", ()):

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import math
 import os
-import secrets
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -24,15 +22,12 @@ from sparring.recipes.registry import Registry
 from sparring.runs.checkpoints import Checkpoint
 from sparring.runs.folder import METRICS, SAMPLES, RunFolder
 from sparring.runs.portable import rebuild
-from sparring.scoring.guiding import fittest
+from sparring.runs.sampling import Sampling, as_prompts
 from sparring.scoring.judge import StageJudge, records_of
 from sparring.scoring.scorer import Scorer
 
 REAL = "real texts"
 """The column of held-out texts. No stage can have this name."""
-TEXTS_AT_ONCE = 20_000
-GREEDY = 1e-6
-"""The temperature that stands for 0, at which the likeliest token is always taken."""
 
 
 class Run:
@@ -65,57 +60,33 @@ class Run:
         """The lines of another log, such as `ancestry` or `alarms`."""
         return self._folder.records(log, stage)
 
-    def sample(
-        self,
-        n: int = 10,
-        *,
-        prompt: str = "",
-        temperature: float = 1.0,
-        stage: str | None = None,
-        seed: int | None = None,
-        guided: int = 1,
-    ) -> list[str]:
-        """New texts from the generator as `stage` left it. With no `seed`, each call differs.
+    def sample(self, n: int = 10, **how: Any) -> list[str]:
+        """New texts from the generator. It takes the keywords of `draw`."""
+        return list(self.stream(n, **how))
 
-        With `guided`, each is the fittest of so many candidates, by the critics of that stage.
-        """
-        return list(
-            self.stream(
-                n, prompt=prompt, temperature=temperature, stage=stage, seed=seed, guided=guided
-            )
-        )
+    def stream(self, n: int, **how: Any) -> Iterator[str]:
+        """As `sample`, a text at a time, for more than would fit in memory."""
+        return (record["text"] for record in self.draw(n, **how))
 
-    def stream(
+    def draw(
         self,
         n: int,
         *,
         prompt: str = "",
+        prompts: Sequence[str] | Samples | None = None,
         temperature: float = 1.0,
         stage: str | None = None,
         seed: int | None = None,
         guided: int = 1,
-    ) -> Iterator[str]:
-        """As `sample`, a text at a time, for more than would fit in memory."""
-        if n < 0 or not 0 <= temperature < math.inf:
-            raise UsageError("The temperature and the count must be numbers, and not below 0.")
-        generator, temperature = self.generator(stage), max(temperature, GREEDY)
-        if guided < 1:
-            raise UsageError("`guided` is the number of candidates for each text: 1 or more.")
-        first = Stream(secrets.randbits(64) if seed is None else seed, "sample")
-        size = max(TEXTS_AT_ONCE // guided, 1)
-        for start in range(0, n, size):
-            rng, count = first.fork(start) if start else first, min(n - start, size)
+    ) -> Iterator[dict[str, Any]]:
+        """`n` records of a new `text`, for each of `prompts`, from the generator of `stage`.
 
-            def draw(count: int, rng: Stream) -> Samples:
-                with seeded_globals(rng, self.device):
-                    drawn = generator.sample(count, rng, temperature=temperature, prompt=prompt)
-                return drawn.whole_sentences()
-
-            yield from (
-                draw(count, rng).texts
-                if guided == 1
-                else fittest(self._judge(stage), draw, count, guided, rng)
-            )
+        If the run's data has prompts, the texts are responses, by default to held-out prompts.
+        Otherwise they begin with the prompt. With no `seed`, each call differs. With `guided`,
+        each is the fittest of so many candidates, by the critics of that stage.
+        """
+        how = Sampling(self.generator(stage), lambda: self._judge(stage), temperature, guided)
+        return how.records(n, as_prompts(prompt, prompts), seed)
 
     def table(self) -> dict[str, dict[str, float]]:
         """Each figure by stage, less those that would not compare with the later stages' beside
@@ -169,12 +140,13 @@ class Run:
         texts: Sequence[str] | Samples,
         *,
         groups: Sequence[str | None] | None = None,
+        prompts: Sequence[str | None] | None = None,
         stage: str | None = None,
     ) -> list[dict[str, Any]]:
         """Each text with its `scores`, `fitness` and any `remarks`, by the critics of `stage`."""
         judge = self._judge(stage)
         if not isinstance(texts, Samples):
-            texts = Samples([texts] if isinstance(texts, str) else texts, groups)
+            texts = Samples([texts] if isinstance(texts, str) else texts, groups, prompts)
         with seeded_globals(Stream("score"), self.device):
             records = records_of(texts, judge.scorecard(texts, Stream("score")))
         for name, scorer in judge.scorers.items():
@@ -194,6 +166,8 @@ class Run:
             with self._naming_missing_plugins():
                 model = rebuild("generators", part, self.registry, self.device)
             model.load_state_dict(part["model"])
+            if model.base.tokenizer.prompt_length:
+                model = model.answering({"train": Samples.from_records(self.samples()).blank()})
             self._models[checkpoint, "generator"] = model
         generator: Generator = self._models[checkpoint, "generator"]
         return generator
@@ -306,6 +280,8 @@ class Run:
             advice = [
                 f"The run used a plugin file. If you trust it, add: {plugin_flags([plugin])}"
                 if plugin["file"]
+                else "The run was given critics in Python. Give them again, as in `critics={...}`."
+                if plugin["package"] == "python"
                 else f"The run used the plugin {plugin['package']}, which is not loaded."
                 for plugin in self.summary["plugins"]
                 if plugin["package"] not in {each.package for each in self.registry.plugins}

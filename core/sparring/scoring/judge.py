@@ -117,7 +117,7 @@ class StageJudge:
         self.failed += _failed(answers)
         return self._merit(self.fitness, answers, len(samples), rng)
 
-    def advice(self, tokens: Tokens, rng: Stream) -> torch.Tensor:
+    def advice(self, samples: Samples, tokens: Tokens, rng: Stream) -> torch.Tensor:
         left = [self.scorers[name].calls.left - each.keep for name, each in self._capped.items()]
         if self.budget is not None and len(tokens) > min([self.budget - self.calls, *left]):
             raise BudgetSpent(
@@ -126,7 +126,7 @@ class StageJudge:
         self.calls += len(tokens)
         self.spare -= len(tokens)
         asked = [n for n in self.steering if self.fitness.direction(self.fitness.options, n)]
-        advice = {name: self.scorers[name].advice(tokens) for name in asked}
+        advice = {name: self.scorers[name].advice(samples, tokens) for name in asked}
         weights = np.empty((int(tokens.predicted.sum()), tokens.tokenizer.outputs), np.float32)
         # The fitness gets each position's tokens as it would a batch of texts.
         for row, out in enumerate(weights):

@@ -57,6 +57,8 @@ class Scorer:
             self.train(self.critic.schedule.pretrain_rounds, real, write, rng.fork("pretrain"))
         discriminates = self.critic.discriminates
         texts = real(self.name).rewritten("valid") if discriminates else data.whole("valid")
+        if not data.corpus.has_texts:  # the generator's first responses stand in
+            texts = write(min(len(texts), scale_texts(self.options.max_calls)), rng.fork("scale"))
         # Real texts are shown as generated ones will be: of the generator's group, or of none.
         peers = [row for row, group in enumerate(texts.groups) if group == self.group]
         texts = (texts.take(peers) if peers else texts).draw(
@@ -76,7 +78,7 @@ class Scorer:
         """Train a discriminator on as many real texts as generated ones; give the last loss."""
         assert isinstance(self.critic, Discriminator)
         loss, texts = math.nan, real(self.name).rewritten("train")
-        for turn in (rng.fork(number) for number in range(rounds)):
+        for turn in map(rng.fork, self.critic.long_loop(range(rounds), self.critic)):
             generated = write(min(self.critic.schedule.round_size, len(texts)), turn.fork("forge"))
             loss = self.critic.learn(
                 texts.draw(len(generated), turn.numpy), generated.in_group(self.group), turn

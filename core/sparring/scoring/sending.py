@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from sparring.data.samples import Samples
 from sparring.data.tokens import Tokens
-from sparring.errors import RunError, SparringError, UsageError, explained, explaining
+from sparring.errors import RunError, SparringError, TryLater, UsageError, explained, explaining
 from sparring.interfaces.critic import Advises, Critic
 from sparring.scoring.calls import Calls
 from sparring.scoring.options import ScorerOptions
@@ -81,12 +81,12 @@ class Sender:
         return answers
 
     @torch.no_grad()
-    def advice(self, tokens: Tokens) -> NDArray[Any]:
+    def advice(self, samples: Samples, tokens: Tokens) -> NDArray[Any]:
         """Advice is too large to keep, so a text counts each time that it is sent."""
         assert isinstance(self.critic, Advises)
         self.calls.spend("strategy", len(tokens))
         with explaining(f"The critic {self.name!r}"):
-            found = self.critic.advice(tokens).cpu()
+            found = self.critic.advice(samples, tokens).cpu()
         shape = (int(tokens.predicted.sum()), tokens.tokenizer.outputs)
         if found.shape != shape or not found.sum().isfinite():
             raise self._fault(f"must give {shape[0]} by {shape[1]} finite numbers as advice.")
@@ -113,7 +113,8 @@ class Sender:
         for wait in [0.0][: len(waits)] if type(error) in self._lasting else waits:
             if isinstance(error, BUGS):
                 break
-            if not self.calls.left or self._stop.wait(wait):
+            asked = error.seconds if isinstance(error, TryLater) else 0
+            if not self.calls.left or self._stop.wait(max(wait, asked)):
                 return self._give_up(text, error, fatal=False)
             (outcome,) = self._request(text, "retries", [key]) or [error]
             if not isinstance(outcome, Exception):

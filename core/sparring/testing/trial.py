@@ -59,7 +59,7 @@ class _Sentences(DataSource):
 def _critic_of(function: Callable[[str], float]) -> type[Critic]:
     """It scores texts with the function, and advises on tokens with it too."""
 
-    def advice(self: Critic, tokens: Tokens) -> torch.Tensor:
+    def advice(self: Critic, samples: Samples, tokens: Tokens) -> torch.Tensor:
         spelled = (tokens.tokenizer.decode([each]) for each in range(tokens.tokenizer.outputs))
         return torch.tensor(list(map(function, spelled))).expand(int(tokens.predicted.sum()), -1)
 

@@ -17,7 +17,9 @@ from sparring.interfaces.observer import Observer
 from sparring.interfaces.strategy import Stage, Strategy
 from sparring.interfaces.streams import Stream, seeded_globals
 from sparring.recipes.recipe import Recipe, StagePlan
-from sparring.runs.checkpoints import Checkpoint
+from sparring.runs.accounts import Accounts
+from sparring.runs.checkpoints import Checkpoint, Pace
+from sparring.runs.fits import SavedLoops
 from sparring.runs.folder import SAMPLES, RunFolder
 from sparring.runs.inheritance import lineage
 from sparring.runs.journal import Journal
@@ -27,7 +29,6 @@ from sparring.training.evaluation import MEASURED, Evaluator
 from sparring.training.models import Models
 from sparring.training.signals import Signals
 
-SECONDS_BETWEEN_CHECKPOINTS = 30.0
 MOST_IDLE_STEPS = 50
 """A stage that only critic calls limit ends after this many steps in a row that needed none."""
 
@@ -47,7 +48,7 @@ class Engine:
         self.journal = Journal(self.folder, [*observers, *own])
         self.evaluator = Evaluator(recipe, models)
         self.watchers = [*self.evaluator.metrics, *own]
-        self.signals = Signals()
+        self.signals, self.accounts = Signals(), Accounts()
         self.population: Samples | None = None
         self.history: list[dict[str, Any]] = []
         """The texts that strategies have had scored, for as long as a later stage replays them."""
@@ -64,6 +65,9 @@ class Engine:
                     for name, scorer in self.models.scorers.items():
                         stack.enter_context(scorer.calls.kept_in(self.folder.calls / name))
                         scorer.on_failure = partial(journal.tell, "critic_failed", name)
+                        scorer.critic.account = self.accounts[f"critics.{name}"]
+                    self.models.generator.base.account = self.accounts["generator"]
+                    stack.enter_context(self.accounts.kept_in(self.folder.calls / "usage.jsonl"))
                     stack.callback(self._summarise_critics)
                     journal.tell("run_started", self.run)
                     latest = self._restore()
@@ -120,8 +124,8 @@ class Engine:
             self.evaluator.rewarded.load_state_dict(checkpoint.read("rewarded"))
 
     def _train(self, index: int, plan: StagePlan, checkpoint: Checkpoint | None) -> None:
-        if plan.strategy.component.uses_critics:
-            self.models.fit_critics(self.journal.announce)
+        judged = plan.strategy.component.uses_critics
+        self.models.fit_critics(self._fitting, lambda each: judged or each.critic.tried_first)
         clock = time.monotonic() - (checkpoint.manifest["seconds"] if checkpoint else 0.0)
         stage, judge, device = self._stage(plan), self.judge, self.models.device
         with seeded_globals(stage.rng.fork("setup"), device):
@@ -139,7 +143,7 @@ class Engine:
         if checkpoint is None and plan.settings.evaluate_every:
             self.journal.log(stage.name, 0, self._glance(strategy))
 
-        save_at = time.monotonic() + SECONDS_BETWEEN_CHECKPOINTS
+        pace = Pace()
         with self.signals.deferred(), suppress(BudgetSpent):
             while not strategy.done and stage.step != stage.steps and judge.budget_spent < 1:
                 if stage.steps is None and idle >= MOST_IDLE_STEPS:
@@ -147,15 +151,12 @@ class Engine:
                 calls = judge.calls
                 self._step(strategy, plan)
                 idle = idle + 1 if judge.calls == calls else 0
-                received, now = self.signals.received, time.monotonic()
-                if received or now >= save_at:
+                if (received := self.signals.received) or pace.due:
                     state = {"step": stage.step, "idle": idle, "judge": judge.state_dict()}
-                    record = {"stages": self.finished, "seconds": now - clock}
-                    parts = {"stage": state | {"strategy": strategy.state_dict()}}
-                    self._save(index, stage.name, stage.step, record, parts)
-                    # A large model is saved less often, so that saving stays a small share.
-                    pause = SECONDS_BETWEEN_CHECKPOINTS * max(time.monotonic() - now, 1)
-                    save_at = time.monotonic() + pause
+                    record = {"stages": self.finished, "seconds": time.monotonic() - clock}
+                    with pace.saving():
+                        parts = {"stage": state | {"strategy": strategy.state_dict()}}
+                        self._save(index, stage.name, stage.step, record, parts)
                 if received:
                     break
         if not stage.step and stage.steps != 0 and not strategy.done:
@@ -210,6 +211,7 @@ class Engine:
             critic_calls=settings.critic_calls,
             population_calls=last.get("population_calls", last.get("critic_calls", 0)),
             follows_search=last.get("searched", False),
+            account=self.accounts.__getitem__,
             interrupt=self.signals.simulate,
             record=lambda log, rows: journal.record(log, plan.name, rows),
         )
@@ -260,7 +262,7 @@ class Engine:
         due = all(
             each.strategy.component.uses_critics for each in self.recipe.stages[index : index + 1]
         )
-        self.models.fit_critics(self.journal.announce, learners=due)
+        self.models.fit_critics(self._fitting, lambda each: due or not each.waits)
         self.journal.announce(f"measuring {plan.name}")
         measured, records = self.evaluator.conclude(
             plan.name, population, self.judge, stage.rng.fork("end")
@@ -276,8 +278,14 @@ class Engine:
         self._summarise_critics()
         self.journal.tell("stage_finished", plan.name, result)
 
+    def _fitting(self, critic: str) -> SavedLoops:
+        self.journal.announce(f"fitting the critic {critic}")
+        show = partial(self.journal.tell, "progressed")
+        return SavedLoops(self.folder.calls / f"{critic}.fit", self.models.device, show)
+
     def _summarise_critics(self) -> None:
-        self.journal.update(critics={n: each.describe() for n, each in self.models.scorers.items()})
+        critics = {name: each.describe() for name, each in self.models.scorers.items()}
+        self.journal.update(critics=critics, usage=self.accounts.totals())
 
     def _save(
         self,

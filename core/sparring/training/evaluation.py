@@ -118,7 +118,7 @@ class Evaluator:
         real = evidence.data.rewritten("test").draw(
             self.options.samples, evidence.rng.fork("real").numpy
         )
-        if len(real) < LEAST_REAL_TEXTS:
+        if len(real) < LEAST_REAL_TEXTS or not evidence.data.corpus.has_texts:
             return {}
         return self._measure(replace(evidence, samples=real), test=False, searched=True)
 

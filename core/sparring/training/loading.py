@@ -11,6 +11,7 @@ import torch
 
 from sparring.data.corpus import SPLITS, Corpus
 from sparring.data.dataset import Dataset
+from sparring.data.samples import Samples
 from sparring.errors import UsageError, suggest
 from sparring.interfaces.critic import Discriminator
 from sparring.interfaces.options import Choice, as_data
@@ -49,6 +50,11 @@ class Loader:
         self._datasets: dict[str, Dataset] = {}
         spec = recipe.generator
         self._whole = corpora[spec.data][1]
+        if self._whole.has_prompts and not spec.choice.component.reads_prompts:
+            raise UsageError(
+                f"{spec.choice.where}: {spec.choice.name} cannot respond to prompts, and this data "
+                "has them. Choose another generator, such as lstm or hf_lm."
+            )
         self.group = _chosen_group(self._whole, spec.keys.group, spec.choice)
         """The group that the generator writes for, if there is one."""
         self.plain = self.generator = self._dataset(
@@ -107,6 +113,9 @@ class Loader:
             f"{'' if base is data else 'part of a text '}longer than {tokenizer.max_length} tokens"
         )
         too_long = {reason: count} if (count := sum(base.too_long.values())) else {}
+        limit, cut = tokenizer.prompt_length, {}
+        if limit and (count := sum(n > limit for n in _prompt_lengths(base.corpus, tokenizer))):
+            cut = {f"a prompt longer than {limit} tokens, of which the end is read": count}
         valid = base.encoded("valid").tokens(tokenizer)
         return {
             "texts": sum(len(whole[split]) for split in SPLITS) + sum(whole.dropped.values()),
@@ -116,7 +125,7 @@ class Loader:
             **{choice.name: as_data(choice.options) for choice, _ in self.wrappers},
             "splits": sizes if base is data else {s: len(data.corpus[s]) for s in SPLITS},
             "dropped": dict(whole.dropped) | (too_long if tokenizer.too_long == "drop" else {}),
-            "cut": too_long if tokenizer.too_long in ("cut", "truncate") else {},
+            "cut": (too_long if tokenizer.too_long in ("cut", "truncate") else {}) | cut,
             "divided": too_long if tokenizer.too_long == "divide" else {},
             "notes": [*data.source.notes, *tokenizer.describe()],
             "vocabulary": tokenizer.outputs,
@@ -140,7 +149,10 @@ class Loader:
                 built.load_state_dict(self._saved[role].read(role)["tokenizer"]["state"])
             else:
                 with seeded_globals(Stream("data"), torch.device("cpu")):
-                    built.fit(example.text for example in corpus.train)
+                    built.fit(t for e in corpus.train for t in (e.text, e.prompt) if t is not None)
+            if corpus.has_prompts and self._whole.has_prompts:
+                longest = max(_prompt_lengths(corpus, built), default=1)
+                built.prompt_length = max(min(longest, built.longest_prompt), 1)
             self._datasets[key] = Dataset(source, corpus, built)
         return self._datasets[key]
 
@@ -157,6 +169,11 @@ class Loader:
         return replace(
             choice, options=choice.options.model_copy(update={"max_length": limit * times})
         )
+
+
+def _prompt_lengths(corpus: Corpus, tokenizer: Any) -> list[int]:
+    prompts = Samples.of(each for split in SPLITS for each in corpus[split])
+    return list(map(len, tokenizer.encode_prompts(prompts)))
 
 
 def _identity(*parts: Any) -> str:

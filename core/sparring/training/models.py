@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from sparring.data.dataset import Dataset
+from sparring.interfaces.critic import plain_loop
 from sparring.interfaces.devices import pick_device
 from sparring.interfaces.generator import Generator
 from sparring.interfaces.streams import Stream, seeded_globals
@@ -32,6 +33,9 @@ class Models:
                 self.generator = choice.component.around(
                     choice.options, self.generator, data.tokenizer
                 )
+        if self.data.corpus.has_prompts:
+            prompts = {split: self.data.whole(split).blank() for split in ("train", "valid")}
+            self.generator = self.generator.answering(prompts)
         self.scorers: dict[str, Scorer] = {}
         for name, spec in recipe.critics.items():
             with seeded_globals(self._rng.fork("critic", name), device):
@@ -50,16 +54,22 @@ class Models:
         with seeded_globals(rng, self.device):
             self.generator.fit(self.data, rng)
 
-    def fit_critics(self, announce: Callable[[str], None], *, learners: bool = True) -> None:
-        """Fit the critics that are not yet. A discriminator meets the generator as it is now."""
+    def fit_critics(
+        self, begin: Callable[[str], Any], wanted: Callable[[Scorer], bool] = lambda each: True
+    ) -> None:
+        """Fit those that are not yet. `begin` is told each one's name, and may give its loop.
+
+        A discriminator meets the generator as it is now.
+        """
         for name, scorer in self.scorers.items():
-            if scorer.real_scale is None and (learners or not scorer.waits):
-                announce(f"fitting the critic {name}")
-                if scorer.critic.needs_generator:
-                    scorer.critic.meet(self._saved_generator())
-                rng = self._rng.fork("fit critic", name)
+            if scorer.real_scale is None and wanted(scorer):
+                critic, rng = scorer.critic, self._rng.fork("fit critic", name)
+                critic.long_loop = begin(name) or plain_loop
+                if critic.needs_generator:
+                    critic.meet(self._saved_generator())
                 with seeded_globals(rng, self.device):
                     scorer.fit(self.loader.critics[name], self.real, self.generator.sample, rng)
+                critic.long_loop = plain_loop
 
     def state_dict(self) -> dict[str, Any]:
         """Each model with its tokenizer, so that any one can be opened alone."""

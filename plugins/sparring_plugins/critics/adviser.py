@@ -14,7 +14,7 @@ from torch.nn import functional as F
 
 import sparring
 from sparring.kit import product
-from sparring_plugins.critics.reader import LONGEST_TEXT, Reader, batches
+from sparring_plugins.critics.reader import LONGEST_TEXT, Reader
 
 NUMBERS_TO_FIT_ON = 40_000_000
 """Positions times the vocabulary: some thousands of positions, in a few hundred megabytes."""
@@ -46,9 +46,9 @@ class Adviser:
         tokenizer = self.generator.tokenizer
         texts, train = data.encoded("valid"), data.encoded("train").tokens(tokenizer)
         size = float(texts.tokens(tokenizer).steps.double().mean()) * tokenizer.outputs
-        tokens = texts.draw(max(int(NUMBERS_TO_FIT_ON / size), 1), rng.numpy).tokens(tokenizer)
-        tokens = replace(tokens, given=torch.ones_like(tokens.given))
-        own, theirs = self._predictions(tokens)
+        texts = texts.draw(max(int(NUMBERS_TO_FIT_ON / size), 1), rng.numpy)
+        tokens = replace(texts.tokens(tokenizer), given=torch.ones(len(texts), dtype=torch.int64))
+        own, theirs = self._predictions(texts, tokens)
         targets = tokens.ids[tokens.predicted].to(self.device)
         counts = train.ids[train.predicted].bincount(minlength=tokenizer.outputs).to(own) + 1
         means = theirs.logsumexp(0) - np.log(len(theirs)), theirs.mean(0)
@@ -74,8 +74,8 @@ class Adviser:
         lean = float(np.interp(most, np.maximum.accumulate(losses), LEANS))
         self.figures = {"generator_nll": before, "mixed_nll": losses[0], "lean": lean}
 
-    def __call__(self, tokens: sparring.Tokens) -> Tensor:
-        own, theirs = self._predictions(tokens)
+    def __call__(self, samples: sparring.Samples, tokens: sparring.Tokens) -> Tensor:
+        own, theirs = self._predictions(samples, tokens)
         mixed = self._mix(self.weights.to(own), self.figures["lean"], own, theirs)
         if (end := self.generator.tokenizer.end) is not None:
             mixed[:, end] = -1e30
@@ -103,23 +103,24 @@ class Adviser:
         return mixed.add_(below, alpha=CUT * lean)
 
     @torch.no_grad()
-    def _predictions(self, tokens: sparring.Tokens) -> tuple[Tensor, Tensor]:
+    def _predictions(
+        self, samples: sparring.Samples, tokens: sparring.Tokens
+    ) -> tuple[Tensor, Tensor]:
         """[positions, outputs] log-probabilities, of the generator and of the model."""
         tokens = replace(tokens, tokenizer=self.generator.tokenizer).to(self.device)
-        start, spelled = self.reader.tokenizer.start, self._pieces
-        texts = [[spelled[token] for token in row] for row in tokens.rows()]
-        read = [[start, *chain(*text)][:LONGEST_TEXT] for text in texts]
+        texts = [[self._pieces[token] for token in row] for row in tokens.rows()]
+        first = self.reader.beginnings(samples)
+        read = [[*a, *chain(*b)][:LONGEST_TEXT] for a, b in zip(first, texts, strict=True)]
         states: dict[int, Tensor] = {}
-        for rows, longest in batches(np.array(list(map(len, read))), self.device):
-            padded = [read[row] + [start] * (longest - len(read[row])) for row in rows]
-            output = self._body(input_ids=tokens.ids.new_tensor(padded), use_cache=False)
+        for rows, ids in self.reader.batches(read):
+            output = self._body(input_ids=ids, use_cache=False)
             for row, each in zip(rows.tolist(), output.last_hidden_state, strict=True):
-                ends = tokens.ids.new_tensor(list(accumulate(map(len, texts[row]), initial=0)))
-                states[row] = each[
-                    ends[tokens.predicted[row].nonzero()[:, 0]].clamp(max=longest - 1)
-                ]
+                ends = accumulate(map(len, texts[row]), initial=len(first[row]) - 1)
+                wanted = ids.new_tensor(list(ends))[tokens.predicted[row].nonzero()[:, 0]]
+                states[row] = each[wanted.clamp(max=len(each) - 1)]
         logits = product(torch.cat([states[row] for row in range(len(read))]).float(), self._head)
-        return self.generator.next_tokens(sparring.Samples(tokens=tokens)), logits.log_softmax(1)
+        own = self.generator.next_tokens(sparring.Samples(tokens=tokens, **samples.details()))
+        return own, logits.log_softmax(1)
 
     @cached_property
     def _pieces(self) -> list[list[int]]:

@@ -33,6 +33,7 @@ class KMeans(sparring.Critic):
     options: Options
     saved = ("vectors", "centres")
     texts_at_once = 4096
+    needs_texts = True
 
     def setup(self) -> None:
         analyser = content_words if self.options.skip_stop_words else terms

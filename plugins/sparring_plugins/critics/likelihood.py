@@ -89,7 +89,7 @@ class Fluency(sparring.Critic):
         self.reader.load()
 
     def score(self, samples: sparring.Samples) -> list[float | None]:
-        return _per_token(*self.reader(samples.texts), samples)
+        return _per_token(*self.reader(samples), samples)
 
 
 class _OwnFluency(KeepsGenerator):

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 import sparring
+from sparring_plugins.hf.batches import batches
 from sparring_plugins.hf.pretrained import Pretrained
 from sparring_plugins.tokenizers.pretrained import PretrainedTokenizer
 
-LONGEST_TEXT = 512
+LONGEST_TEXT, LONGEST_PROMPT = 512, 256
 TOKENS_AT_ONCE = {"cpu": 512, "cuda": 8192}
 """On a CPU, more would push the logits far out of the cache."""
 
@@ -37,30 +39,40 @@ class Reader:
         self.model.load_state_dict(state)
         self.tokenizer.fit([])
 
+    def beginnings(self, samples: sparring.Samples) -> list[list[int]]:
+        """What the model reads before each text: its start token, and the end of any prompt."""
+        tokenizer = self.tokenizer
+        return [
+            [tokenizer.start, *tokenizer.ids(e or "")[-LONGEST_PROMPT:]] for e in samples.prompts
+        ]
+
+    def batches(self, read: Sequence[list[int]]) -> Iterator[tuple[NDArray[np.int64], Tensor]]:
+        """Rows of similar length to read together, and their padded ids."""
+        device = self.model.device
+        for rows, longest in batches(np.array(list(map(len, read))), TOKENS_AT_ONCE[device.type]):
+            padded = [read[row] + [0] * (longest - len(read[row])) for row in rows]
+            yield rows, torch.tensor(padded, device=device)
+
     @torch.no_grad()
-    def __call__(self, texts: Sequence[str]) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    def __call__(self, samples: sparring.Samples) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
         """[texts] the log-likelihood of each text's first 512 tokens, and how many those are.
 
         No end token is read: to such a model, a short text is the opening of a long one.
         """
-        device, tokens = self.model.device, sparring.Samples(texts).tokens(self.tokenizer)
-        totals, lengths = np.zeros(len(texts)), tokens.lengths.numpy()
-        for rows, longest in batches(lengths, device):
-            batch = tokens.take(rows).to(device)
-            previous, ids = batch.previous[:, :longest], batch.ids[:, :longest, None]
-            logits = self.model.network(input_ids=previous, use_cache=False).logits
-            chosen = logits.sub_(logits.amax(2, keepdim=True)).gather(2, ids)[:, :, 0]
-            found = chosen - logits.exp_().sum(2).log()
-            inside = torch.arange(longest, device=device) < batch.lengths[:, None]
-            totals[rows] = (found * inside).double().sum(1).cpu().numpy()
+        pairs = zip(samples.texts, samples.prompts, strict=True)
+        own = [self.tokenizer.ids(text, bool(prompt))[:LONGEST_TEXT] for text, prompt in pairs]
+        first = self.beginnings(samples)
+        totals, lengths = np.zeros(len(own)), np.array(list(map(len, own)), dtype=np.int64)
+        for rows, ids in self.batches(
+            [a + b if b else [] for a, b in zip(first, own, strict=True)]
+        ):
+            starts = ids.new_tensor([[len(first[row]) - 1] for row in rows])
+            places = torch.arange(ids.shape[1] - 1, device=ids.device) - starts
+            inside = (places >= 0) & (places < ids.new_tensor(lengths[rows])[:, None])
+            logits, _ = self.model.predict(inside, input_ids=ids[:, :-1], use_cache=False)
+            chosen = logits.sub_(logits.amax(1, keepdim=True)).gather(
+                1, ids[:, 1:][inside][:, None]
+            )
+            found = (chosen[:, 0] - logits.exp_().sum(1).log()).double()
+            totals[rows] = found.new_zeros(inside.shape).masked_scatter(inside, found).sum(1).cpu()
         return totals, lengths
-
-
-def batches(
-    lengths: NDArray[np.int64], device: torch.device
-) -> Iterator[tuple[NDArray[np.int64], int]]:
-    """Rows of similar length to read together, and their longest. Empty ones are left out."""
-    order = np.argsort(-lengths, kind="stable")
-    while len(order) and (longest := int(lengths[order[0]])):
-        rows, order = np.split(order, [max(TOKENS_AT_ONCE[device.type] // longest, 1)])
-        yield rows, longest

@@ -39,6 +39,7 @@ class Saved(sparring.Critic):
         self.load_state_dict(self._export(self.options))
 
     def score(self, samples: sparring.Samples) -> Any:
+        self.inner.account = self.account
         return self.inner.score(samples)
 
     def logits(self, samples: sparring.Samples) -> Tensor:
@@ -57,5 +58,8 @@ class Saved(sparring.Critic):
         self.part = dict(state)
         self.inner: sparring.Critic = sparring.rebuild("critics", state, self.registry, self.device)
         self.inner.load_state_dict(state["model"]["critic"])
-        self.discriminates = self.inner.discriminates
+        self.discriminates, self.ignores_length = (
+            self.inner.discriminates,
+            self.inner.ignores_length,
+        )
         self.texts_at_once, self.concurrency = self.inner.texts_at_once, self.inner.concurrency

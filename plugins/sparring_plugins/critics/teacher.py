@@ -33,7 +33,7 @@ class Teacher(KeepsGenerator):
         """Advice predicts held-out texts better than the generator does. This share of that gain
         is given up, to follow the pretrained model further and to cut unlikely tokens."""
 
-    discriminates = True
+    discriminates = ignores_length = needs_texts = True
     saved = ("reader", "usual", "weights", "adviser")
     texts_at_once = 1024
 
@@ -57,7 +57,11 @@ class Teacher(KeepsGenerator):
             sparring.Dataset(data.source, data.corpus, base.tokenizer)
         )
         real = as_written.rewritten("valid").draw(self.options.texts, rng.numpy)
-        sides = [self._read(each) for each in (real, self.generator.sample(len(real), rng))]
+        if base.tokenizer.prompt_length:
+            generated = self.generator.respond(real, rng)
+        else:
+            generated = self.generator.sample(len(real), rng)
+        sides = [self._read(each) for each in (real, generated)]
         self.usual = np.linalg.lstsq(sides[1][1], sides[1][0])[0]
         features = np.vstack([found - lengths @ self.usual for found, lengths in sides])
         centre, spread = features.mean(0), features.std(0).clip(min=1e-6)
@@ -76,8 +80,8 @@ class Teacher(KeepsGenerator):
     def score(self, samples: sparring.Samples) -> Tensor:
         return self.logits(samples).sigmoid()
 
-    def advice(self, tokens: sparring.Tokens) -> Tensor:
-        return self.adviser(tokens)
+    def advice(self, samples: sparring.Samples, tokens: sparring.Tokens) -> Tensor:
+        return self.adviser(samples, tokens)
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -95,5 +99,5 @@ class Teacher(KeepsGenerator):
         """
         own, lengths = self.under_generator(samples)
         roots = np.sqrt(lengths.clip(min=1))[:, None]
-        found = np.column_stack([self.reader(samples.texts)[0], own])
+        found = np.column_stack([self.reader(samples)[0], own])
         return found / roots, np.hstack([roots, 1 / roots])

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
+import numpy as np
 import torch
 from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor
@@ -10,7 +11,7 @@ from torch import Tensor
 import sparring
 from sparring.kit import GraderOptions
 from sparring_plugins.hf.pretrained import ModelName, Pretrained, load_tokenizer
-from sparring_plugins.hf.windows import Inputs, Windows
+from sparring_plugins.hf.windows import Inputs, Pair, Windows
 
 
 class TransformerOptions(GraderOptions, sparring.DiscriminatorOptions):
@@ -28,6 +29,11 @@ class TransformerOptions(GraderOptions, sparring.DiscriminatorOptions):
     """A prompt or query to put before every text."""
     pair_with_group: bool = False
     """Use each text's group as its prompt or query."""
+    prompt: Literal["joined", "ignored"] | None = None
+    """A text's own prompt is its `pair` by default. `joined` makes the two one text, as suits a
+    beginning and its continuation."""
+    half: bool = False
+    """Compute in bfloat16: twice as fast or more on a GPU or a recent CPU, and good to 1%."""
     window: PositiveInt | None = None
     """The most tokens read at once. By default the model's limit, at most 512."""
     long_texts: Literal["mean", "start"] = "mean"
@@ -60,7 +66,7 @@ class Transformer(sparring.Critic):
 
     def setup(self) -> None:
         super().setup()
-        self.model = Pretrained(self.options.model, self.auto_class, self.device)
+        self.model = Pretrained(self.options.model, self.auto_class, self.device, self.options.half)
         self.windows = Windows()
 
     def load(self, **changes: Any) -> None:
@@ -74,11 +80,28 @@ class Transformer(sparring.Critic):
 
     def outputs(self, samples: sparring.Samples) -> Tensor:
         options = self.options
-        pairs = [
-            (group if options.pair_with_group else None) or options.pair for group in samples.groups
-        ]
-        first_only = options.long_texts == "start"
-        return self.windows.average(self.read, samples.texts, pairs, first_only, self.device)
+        rows = zip(samples.groups, samples.prompts, samples.conversations(), strict=True)
+        texts = list(samples.texts)
+        pairs: list[Pair | None] = []
+        for row, (group, prompt, chat) in enumerate(rows):
+            pair = (group if options.pair_with_group else None) or options.pair
+            if pair is None and prompt and options.prompt is None:
+                pairs.append(Pair(prompt, chat))
+                continue
+            pairs.append(None if pair is None else Pair(pair, [{"role": "user", "content": pair}]))
+            if prompt and options.prompt == "joined":
+                texts[row] = f"{prompt} {texts[row]}"
+        with self.model.precision():
+            first_only = options.long_texts == "start"
+            return self.windows.average(self.read, texts, pairs, first_only, self.device)
+
+    def all_outputs(self, samples: sparring.Samples) -> Tensor:
+        """`outputs` on the CPU, for as many texts as a corpus has."""
+        batches = samples.by_length(self.texts_at_once)
+        found: list[Tensor] = []
+        for rows in self.long_loop(batches, found):
+            found.append(self.outputs(samples.take(rows)).cpu())
+        return torch.cat(found)[np.concatenate(batches).argsort()]
 
     def adamw(self) -> torch.optim.Optimizer:
         """An optimiser for the weights that are to learn. The others are frozen."""

@@ -39,9 +39,7 @@ class FrozenGrader(Transformer, FeatureGrader):
 
     @torch.no_grad()
     def features(self, samples: sparring.Samples, *, fitting: bool) -> Any:
-        batches = samples.by_length(self.texts_at_once)
-        found = torch.cat([self.outputs(samples.take(rows)).cpu() for rows in batches])
-        states = found.double().numpy()[np.concatenate(batches).argsort()]
+        states = self.all_outputs(samples).double().numpy()
         if fitting:
             self.centre, self.spread = (
                 states.mean(0),
@@ -74,7 +72,7 @@ class TunedGrader(Transformer, Grader):
             optimiser, lambda step: min((step + 1) / rise, 1) * (1 - step / len(batches))
         )
         self.model.network.train()
-        for rows in batches:
+        for rows in self.long_loop(batches, self.model.network, optimiser, schedule):
             logits, truth = self.outputs(texts.take(rows)), wanted[rows].to(self.device)
             loss = F.mse_loss(logits[:, 0], truth) if regresses else F.cross_entropy(logits, truth)
             sparring.descend(optimiser, loss, clip=1.0)
@@ -84,7 +82,7 @@ class TunedGrader(Transformer, Grader):
 
     @torch.no_grad()
     def predict(self, samples: sparring.Samples) -> Numbers:
-        logits = self.outputs(samples).double().cpu()
+        logits = self.all_outputs(samples).double()
         if self.options.head == "regression":
             return logits[:, 0].numpy()
         if self.options.head == "likeliest":
@@ -107,7 +105,12 @@ class Adversary(Transformer, sparring.Discriminator):
     ) -> float:
         # A group may be a text's pair. Both sides get the same ones, or those would give them away.
         groups = list(islice(cycle(generated.groups), len(real))) + generated.groups
-        texts = sparring.Samples(real.texts + generated.texts, groups)
+        texts = sparring.Samples(
+            real.texts + generated.texts,
+            groups,
+            real.prompts + generated.prompts,
+            real.columns + generated.columns,
+        )
         self.model.network.train(self.options.finetune)
         loss = learn_to_discriminate(
             lambda rows: self.logits(texts.take(rows)),

@@ -11,7 +11,7 @@ from pydantic import Field, PositiveInt
 
 import sparring
 from sparring.kit import loose_name
-from sparring_plugins.data import formats, prose
+from sparring_plugins.data import chats, formats, prose
 from sparring_plugins.data.cells import SPREADSHEET_ERROR, TOTAL, Labels, string
 from sparring_plugins.data.folders import ABOUT_THE_FOLDER, files_of
 from sparring_plugins.data.source_file import Row, SourceFile
@@ -26,6 +26,8 @@ _SPLIT_NAMES = {
     "test": "test",
 }
 
+Names = str | Annotated[list[str], Field(min_length=1)]
+
 
 class File(sparring.DataSource):
     """Texts from files: plain text, CSV, TSV or JSON, each also compressed; .xlsx; or Parquet.
@@ -35,15 +37,21 @@ class File(sparring.DataSource):
     """
 
     class Options(sparring.InputFile):
-        text: str | Annotated[list[str], Field(min_length=1)] = "text"
+        text: Names | None = "text"
         """The column of texts: a name, a path such as `review.body`, or a number from 1. Of
-        several, the first that the file has."""
+        several, the first that the file has. With null, the file has only prompts."""
+        prompt: Names | None = None
+        """The column of what each text responds to: a question, a class or a list of chat
+        messages. A file of `messages` needs none. Critics also get the row's other columns."""
+        turns: Names | None = None
+        """In place of `text` and `prompt`, a column that lists a conversation's turns. Each
+        responds to the one before or, if they have roles, each of the assistant's to all before."""
         label: str | None = None
         """A column of numbers, shares such as 3/5 or 85%, or words such as true and false."""
         labels: dict[str, float] = {}
         """What other words in that column are worth."""
         group: str | None = None
-        """A column that sorts texts into groups, such as the prompt that each answers."""
+        """A column that sorts texts into groups, such as essay sets with their own scales."""
         only_group: str | None = None
         """Keep this group alone."""
         split: str | None = None
@@ -68,6 +76,7 @@ class File(sparring.DataSource):
         def outdated_by(cls, key: str, values: Mapping[str, Any]) -> list[str]:
             files = [s for s in ("valid", "test") if not isinstance(values.get(s), float)]
             own = [*files, "format", "encoding"] if key == "path" else []  # a share suits any file
+            own += {"text": ["turns"], "prompt": ["turns"], "turns": ["prompt"]}.get(key, [])
             return [*super().outdated_by(key, values), *own]
 
     options: Options
@@ -76,12 +85,18 @@ class File(sparring.DataSource):
     def check(cls, options: Options, mix: sparring.Mix) -> None:
         if options.only_group is not None and options.group is None:
             raise sparring.UsageError("has `only_group` and no `group` column to look in.")
+        if not (options.text or options.prompt or options.turns):
+            raise sparring.UsageError("needs a `text` column, or else a `prompt`.")
         if options.valid == 0:
             raise sparring.UsageError("needs validation texts: `valid` must be above 0.")
 
     @classmethod
     def has_labels(cls, options: Options) -> bool:
         return options.label is not None
+
+    @classmethod
+    def has_texts(cls, options: Options) -> bool:
+        return bool(options.text or options.turns)
 
     def read(self) -> sparring.Examples:
         return self._examples(self.options)
@@ -98,7 +113,9 @@ class File(sparring.DataSource):
         for example, split in self._rows(options, options.split):
             splits[split].append(example)
         few = splits["train"]
-        if len(few) < prose.FEWEST_TEXTS and not (options.label or options.split):
+        if 0 < len(few) < prose.FEWEST_TEXTS and not (
+            options.label or options.split or few[0].prompt
+        ):
             splits["train"] = sparring.Examples(prose.divided(few, options.language))
             if len(splits["train"]) > len(few):
                 self.notes.append(
@@ -143,8 +160,8 @@ class File(sparring.DataSource):
     ) -> Iterator[tuple[sparring.Example, str]]:
         options, kept, dropped = self.options, 0, Counter[str]()
         labels = Labels(options.labels)
-        for where, cells in islice(self._cells(file, split, keep_blanks), options.rows):
-            text = string(cells.get("text"), where)
+        rows = islice(self._cells(file, split, keep_blanks), options.rows)
+        for where, cells, (prompt, text) in self._exchanges(rows):
             group = self._group(string(cells.get("group"), where) or None)
             if len(text) > prose.LONGEST_TEXT:
                 raise sparring.UsageError(
@@ -152,8 +169,12 @@ class File(sparring.DataSource):
                     f"{prose.LONGEST_TEXT:,}. Divide it, such as into a paragraph on each line."
                 )
             reason = label = None
-            if not text or SPREADSHEET_ERROR.fullmatch(text):
-                reason = "a spreadsheet's error, such as #N/A" if text else "no text"
+            if any(isinstance(e, str) and SPREADSHEET_ERROR.fullmatch(e) for e in (text, prompt)):
+                reason = "a spreadsheet's error, such as #N/A"
+            elif not text and self.has_texts(options):
+                reason = "no text"
+            elif not prompt and (options.prompt or options.turns):
+                reason = "no prompt"
             elif self._group(options.only_group, new=False) not in (None, group):
                 reason = f"not in group {options.only_group}"
             elif options.label and (label := labels.read(cells.get("label"), where)) is None:
@@ -169,7 +190,11 @@ class File(sparring.DataSource):
                     f"{where}: {cells.get('split')!r} is not train, valid or test."
                 )
             kept += 1
-            yield sparring.Example(text, label, group), part
+            example = sparring.Example(text, label, group)
+            yield (
+                chats.with_prompt(example, prompt, cells.get("row", {})) if prompt else example,
+                part,
+            )
         self.notes += labels.check()
         if not kept:
             reasons = ", ".join(f"{count} with {reason}" for reason, count in dropped.items())
@@ -178,13 +203,38 @@ class File(sparring.DataSource):
             )
         self.dropped += dropped
 
+    def _exchanges(
+        self, rows: Iterable[tuple[str, dict[str, Any]]]
+    ) -> Iterator[tuple[str, dict[str, Any], chats.Exchange]]:
+        options = self.options
+        for where, cells in rows:
+            main = cells.get("text")
+            if options.turns and main:
+                # The whole conversation, and any other list, would be repeated for each turn.
+                row = {k: v for k, v in cells.get("row", {}).items() if not isinstance(v, list)}
+                yield from (
+                    (where, cells | {"row": row}, e) for e in chats.every_exchange(main, where)
+                )
+            elif options.text is None:
+                chat = chats.messages(main, where)
+                answered = chat and chat[-1]["role"] == "assistant"
+                yield (
+                    where,
+                    cells,
+                    (chat[:-1] if chat and answered else chat or string(main, where), ""),
+                )
+            else:
+                yield where, cells, chats.last_exchange(cells.get("prompt"), main, where)
+
     def _cells(
         self, file: sparring.InputFile, split: str | None, every_row: bool
     ) -> Iterator[tuple[str, dict[str, Any]]]:
         """Each row of every file that the path stands for, with where it is."""
         options = self.options
+        main = "turns" if options.turns else "text" if options.text else "prompt"
         named = {
-            "text": options.text,
+            "text": getattr(options, main),
+            "prompt": options.prompt if main == "text" else None,
             "label": options.label,
             "group": options.group,
             "split": split,
@@ -195,7 +245,9 @@ class File(sparring.DataSource):
         file.fetch()
         for paths, in_folder in map(files_of, file.matches()):
             for path in paths:
-                source = SourceFile(path, dict(columns), options.encoding, self.notes)
+                source = SourceFile(
+                    path, dict(columns), options.encoding, self.notes, bool(options.prompt), main
+                )
                 if in_folder and ABOUT_THE_FOLDER.fullmatch(path.name):
                     self.dropped["a file about the folder, such as a README"] += 1
                 elif kind := options.format or formats.format_of(source, in_folder):

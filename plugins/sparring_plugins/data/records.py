@@ -32,7 +32,7 @@ def from_parquet(file: SourceFile) -> Iterator[Row]:
             found = file.locate(names, 1)
             wanted = (
                 list({names[i] for i in found.values()})
-                if found.keys() == file.columns.keys()
+                if found.keys() == file.columns.keys() and not file.whole_rows
                 else None
             )
             batches = table.iter_batches(1024, columns=None if file.by_place(names) else wanted)
@@ -72,6 +72,8 @@ def _listed(file: SourceFile, value: Any) -> list[Any]:
         raise file.error(
             f"it has several lists: {', '.join(arrays)}. Save one as a file of its own."
         )
+    if not arrays and all(isinstance(each, dict) for each in value.values()):
+        return list(value.values())  # records under their ids
     return list(value[arrays[0]]) if arrays else [value]
 
 
@@ -90,13 +92,13 @@ def _rows(file: SourceFile, records: Iterable[tuple[int, Any]]) -> Iterator[Row]
         cells = cells_of(record, number)
         if len(cells) < len(file.columns):
             cells = cells_of(_flat(record), number) | cells
-        yield number, {"text": None} | cells
+        yield number, {"text": None, "row": record} | cells
     if places and not any(len(found) == len(file.columns) for found in places.values()):
         file.require(list(dict.fromkeys(chain.from_iterable(places))), keyed=True)
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:
-    """Each value by its path. A chat's `text` is the assistant's last message."""
+    """Each value by its path. A chat is its own `text`, and its `prompt` is found in that."""
 
     def leaves(value: Any, path: str) -> Iterator[tuple[str, Any]]:
         if isinstance(value, dict | list) and path.count(".") < 8:
@@ -107,16 +109,8 @@ def _flat(record: dict[str, Any]) -> dict[str, Any]:
             yield path[1:], value
 
     flat = dict(leaves(record, ""))
-    if isinstance(messages := record.get("messages"), list):
-        said = [
-            e.get("content")
-            for e in messages
-            if isinstance(e, dict) and e.get("role") == "assistant"
-        ]
-        reply = said[-1] if said else None
-        if isinstance(reply, list):
-            reply = "".join(part.get("text", "") for part in reply if isinstance(part, dict))
-        flat.setdefault("text", reply)
+    if isinstance(record.get("messages"), list):
+        flat = {"text": record["messages"], "prompt": None} | flat
     return flat
 
 

@@ -17,8 +17,8 @@ import chardet
 import sparring
 
 Row = tuple[int, dict[str, Any]]
-"""A line number, and that row's cells by role: `text`, and any of `label`, `group`, `split`.
-A blank line has no cells."""
+"""A line number, and that row's cells by role: `text`, and any of `label`, `group`, `split`,
+`prompt`. `row` may hold every cell by its name. A blank line has no cells."""
 
 LONGEST_LINE = 200_000_000
 """In characters. A JSON array may be all one line."""
@@ -51,6 +51,10 @@ class SourceFile:
     """For each role, the names that its column may go by."""
     encoding: str | None = None
     notes: list[str] = field(default_factory=list)
+    whole_rows: bool = False
+    """Whether every column is wanted, besides those that have roles."""
+    text_key: str = "text"
+    """The option that named the column which has the role `text`."""
 
     @property
     def suffix(self) -> str:
@@ -131,14 +135,18 @@ class SourceFile:
                 continue
             advice = sparring.suggest(name, (each.strip()[:40] for each in names if each.strip()))
             other = "" if role == "text" else f"If there is none, set data.{role}=null."
-            if role == "text" and not keyed:
+            if role == "text" and "prompt" in found:
+                other = "If the file has only prompts, set data.text=null."
+            elif role == "text" and not keyed:
                 longest = max(range(len(names)), key=lambda i: len(names[i]), default=0) + 1
                 other = (
                     f"If the file has no header, give the column's number, as in "
-                    f"data.text={longest}. If each whole line is a text, set data.format=lines."
+                    f"data.{self.text_key}={longest}. If each whole line is a text, set "
+                    "data.format=lines."
                 )
+            key = self.text_key if role == "text" else role
             raise self.error(
-                f"there is no column {name!r}. Name one with data.{role}=NAME. {advice} {other}"
+                f"there is no column {name!r}. Name one with data.{key}=NAME. {advice} {other}"
             )
         return found
 

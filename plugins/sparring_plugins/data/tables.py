@@ -71,7 +71,11 @@ def _body(
             map(_text, header)
         ):
             # Joined files repeat their header.
-            yield number, {role: _unescaped(cells[column]) for role, column in found.items()}
+            own = {role: _unescaped(cells[column]) for role, column in found.items()}
+            if file.whole_rows and not file.by_place(header):
+                named = zip(map(_text, header), map(_unescaped, cells), strict=False)
+                own["row"] = {name: cell for name, cell in named if name}
+            yield number, own
 
 
 def _names_columns(rows: Sequence[Sequence[Any]], text: int) -> bool:

@@ -14,6 +14,7 @@ class FNet(NeuralGenerator, ExactLikelihood):
     Options = CausalOptions
     network: CausalStack
     rows_at_once = 2048
+    reads_prompts = True
 
     def setup(self) -> None:
         self.network = CausalStack(self.options, self.tokenizer).to(self.device)

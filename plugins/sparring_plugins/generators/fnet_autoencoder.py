@@ -38,6 +38,12 @@ class AutoencoderOptions(sparring.Options):
     """The width of each head. The paper has 128."""
     axes: Axes = "both"
     """Transform along the `sequence`, as the paper says, or along `both` axes, as its code does."""
+    orthonormal: bool = False
+    """Scale the transform to keep the tokens' size. The paper's is 70 times as large or more, and
+    drowns the tokens that are added to it."""
+    whole_seed: bool = False
+    """Let the decoder attend to every position of the encoder. The paper's code masks all that
+    follow the current one, so the next token reaches it only through the transform."""
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.0
     """Before the output layer, when learning from real texts. The paper has 0.5."""
     tied: bool = True
@@ -52,7 +58,8 @@ class Network(nn.Module):
     def __init__(self, options: AutoencoderOptions, tokenizer: sparring.Tokenizer) -> None:
         super().__init__()
         width, heads = options.embedding, (options.heads, options.head_size)
-        self.encoder = TextEncoder(tokenizer, options, layers=1)
+        self.encoder = TextEncoder(tokenizer, options, 1, options.orthonormal)
+        self.whole_seed = options.whole_seed
         self.embeddings = Embeddings(tokenizer.size, tokenizer.max_length + 2, width)
         self.attention, self.norm = Attention(width, *heads), nn.LayerNorm(width, EPSILON)
         self.cross = Attention(width, *heads)
@@ -64,14 +71,17 @@ class Network(nn.Module):
     def forward(self, previous: Tensor, seeds: Tensor) -> Tensor:
         x = self.embeddings(previous)
         x = self.norm(x + self.attention(x))
-        return self.block.feed_forward(x, self.cross(x, self.encoder(seeds)))
+        encoded = self.encoder(seeds)
+        memory = self.cross.remember(encoded if self.whole_seed else encoded[:, : x.shape[1]])
+        return self.block.feed_forward(x, self.cross.attend(x, memory, not self.whole_seed))
 
 
 class FNetAutoencoder(NeuralGenerator):
     """An FNet encoder and an attention decoder that rewrite a seed text. It is no language model.
 
-    A prompt is taken as the seed text. Without one, seeds come from a saved pool of training texts
-    that discriminators never get as real.
+    A prompt is taken as the seed text, in pieces if it is long. A word of it that is not in the
+    vocabulary passes through. Without one, seeds come from a saved pool of training texts that
+    discriminators never get as real.
     """
 
     Options = AutoencoderOptions
@@ -113,12 +123,22 @@ class FNetAutoencoder(NeuralGenerator):
     ) -> sparring.Samples:
         if not prompt.strip():
             return super().sample(count, rng, temperature=temperature)
-        seed = sparring.Samples([prompt]).tokens(self.tokenizer).to(self.device)
-        start, zeros = (
-            sparring.Samples(tokens=seed, context=framed(seed)),
-            np.zeros(count, np.int64),
-        )
-        return self.complete(start, zeros, zeros, rng, temperature=temperature)
+        tokenizer, size = self.tokenizer, self.tokenizer.max_length
+        ids, words = tokenizer.encode(prompt), tokenizer.split(prompt)
+        starts = range(0, max(len(ids), 1), size)
+        seeds = sparring.Tokens.of(tokenizer, (ids[at : at + size + 1] for at in starts))
+        pieces = sparring.Samples(tokens=seeds, context=framed(seeds.to(self.device)))
+        rows = np.tile(np.arange(len(starts)), count)
+        copies = self.complete(pieces, rows, 0 * rows, rng, temperature=temperature)
+        unknown = {at for at, each in enumerate(ids) if each >= tokenizer.outputs}
+        if len(starts) == 1 and not unknown:
+            return copies
+        spelled: list[list[str]] = [[] for _ in range(count)]
+        for row, written in enumerate(copies.tokens(tokenizer).rows()):
+            for at, each in enumerate(written, starts[rows[row]]):
+                own = [words[at]] if at in unknown else tokenizer.spell([each])
+                spelled[row // len(starts)] += own
+        return sparring.Samples(list(map(tokenizer.join, spelled)))
 
     def exhibits(self) -> list[dict[str, Any]]:
         rng = sparring.Stream("exhibits")
@@ -168,7 +188,8 @@ class _Decoder:
         x = network.embeddings(ids[:, None], self.position)[:, 0]
         attended, self.state = network.attention.advance(x, self.state)
         x, self.position = network.norm(x + attended), self.position + 1
-        crossed = network.cross.attend(x[:, None], self.memory[:, :, :, : self.position], False)
+        memory = self.memory if network.whole_seed else self.memory[:, :, :, : self.position]
+        crossed = network.cross.attend(x[:, None], memory, False)
         self.latest = network.block.feed_forward(x, crossed[:, 0])
 
     def draw(self, generator: torch.Generator) -> Tensor:

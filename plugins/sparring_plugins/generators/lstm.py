@@ -62,6 +62,7 @@ class LSTM(NeuralGenerator, ExactLikelihood):
     Options = LSTMOptions
     options: LSTMOptions
     network: Network
+    reads_prompts = True
 
     def setup(self) -> None:
         self.network = Network(self.options, self.tokenizer).to(self.device)

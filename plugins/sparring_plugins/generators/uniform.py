@@ -12,6 +12,7 @@ class Uniform(sparring.StepwiseGenerator):
     """Tokens drawn with equal chance, in texts as long as real ones: a search's barest start."""
 
     saved = ("endings",)
+    reads_prompts = True  # every response is as likely to one prompt as to another
 
     def fit(self, data: sparring.Dataset, rng: sparring.Stream) -> None:
         self.count(data.encoded("train"))

@@ -3,8 +3,9 @@
 import json
 import os
 import pickle
+import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 from unittest import mock
@@ -72,6 +73,14 @@ def revision_of(name: str) -> str:
         return Path(transformers.utils.cached_file(name, "config.json")).parent.name
 
 
+def low_rank_library() -> Any:
+    try:
+        import peft
+    except ImportError:
+        raise sparring.UsageError("`lora` needs peft: pip install 'sparring[lora]'") from None
+    return peft
+
+
 def load_tokenizer(name: str) -> Any:
     with _loading(name) as transformers:
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
@@ -128,8 +137,17 @@ class _TransposedLinear(nn.Module):
 class Pretrained:
     """A network that is saved by name and revision until its body has learned, and whole after."""
 
-    def __init__(self, name: str, auto_class: str, device: torch.device) -> None:
+    def __init__(
+        self,
+        name: str,
+        auto_class: str,
+        device: torch.device,
+        half: bool = False,
+        rank: int | None = None,
+    ) -> None:
+        """With a `rank`, only low-rank adapters learn, and they are all that is saved."""
         self.name, self.auto_class, self.device = name, auto_class, device
+        self.half, self.rank = half, rank
         self.network: Any = None
         self.revision = ""
         self.changes: dict[str, Any] = {}
@@ -164,7 +182,24 @@ class Pretrained:
             [*report["missing_keys"], *(each[0] for each in report["mismatched_keys"])]
         )
         self.tuned = False
-        self._adopt(network)
+        self._adopt(self._with_adapters(network, self.rank) if self.rank else network)
+
+    def precision(self) -> AbstractContextManager[Any]:
+        """Within this, the network computes in half precision if it is meant to."""
+        return torch.autocast(self.device.type, torch.bfloat16) if self.half else nullcontext()
+
+    def predict(self, wanted: Tensor, **inputs: Any) -> tuple[Tensor, Any]:
+        """A language model's [positions, ids] logits where `wanted` is true, and its output.
+
+        Its head is a large part of the work, so it is shown those positions alone.
+        """
+        head = self.network.get_output_embeddings()
+        with (
+            head.register_forward_pre_hook(lambda _, given: given[0][wanted][None]),
+            self.precision(),
+        ):
+            output = self.network(**inputs)
+        return output.logits[0].float(), output
 
     @property
     def embeddings(self) -> int:
@@ -174,15 +209,17 @@ class Pretrained:
     def state_dict(self) -> dict[str, Any]:
         weights = self.network.state_dict()
         if not self.tuned:
-            own = {key: weights[key] for key in self.new}
+            own = {k: v for k, v in weights.items() if k in self.new or ".lora_" in k}
             return {"revision": self.revision, "changes": self.changes, "weights": own}
         config = json.loads(self.network.config.to_json_string(use_diff=False))
         return {"revision": self.revision, "config": config, "weights": weights}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        loaded = self.network is not None and not self.tuned and self.revision == state["revision"]
         self.revision = state["revision"]
         if "config" not in state:
-            self.load(**state["changes"])
+            if not loaded or self.changes != state["changes"]:
+                self.load(**state["changes"])
         elif self.network is None:
             with _loading(self.name) as transformers:
                 config = transformers.AutoConfig.for_model(**_settings(state["config"]))
@@ -190,6 +227,16 @@ class Pretrained:
                 self._adopt(auto.from_config(config, trust_remote_code=False))
         self.network.load_state_dict(state["weights"], strict="config" in state)
         self.tuned = "config" in state
+
+    def _with_adapters(self, network: Any, rank: int) -> Any:
+        peft = low_rank_library()
+        settings = peft.LoraConfig(r=rank, lora_alpha=2 * rank, target_modules="all-linear")
+        with warnings.catch_warnings(action="ignore"):  # that GPT-2's weights are transposed
+            network = peft.inject_adapter_in_model(settings, network)
+        for weight in network.parameters():
+            if self.half and not weight.requires_grad:
+                weight.data = weight.data.bfloat16()
+        return network
 
     def _adopt(self, network: Any) -> None:
         from transformers.pytorch_utils import Conv1D

@@ -1,17 +1,25 @@
 """Reads texts of any length with a model whose window is fixed."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
 import sparring
+from sparring_plugins.hf.chat_template import ChatTemplate, Conversation, template_of
 from sparring_plugins.hf.pretrained import Pretrained, load_tokenizer, plain_backend
 
 LONGEST_USUAL_WINDOW = 512
 TOKENS_AT_ONCE = 4096
 Inputs = dict[str, Tensor]
+
+
+class Pair(NamedTuple):
+    """What goes before a text, plainly and as a chat."""
+
+    text: str
+    conversation: Conversation
 
 
 def _frame(tokenizer: Any) -> list[str] | None:
@@ -21,11 +29,7 @@ def _frame(tokenizer: Any) -> list[str] | None:
     added = "".join(map(str, backend.post_process(*parts).special_tokens_mask))
     if "1" in added.strip("1"):
         return None
-    if not tokenizer.chat_template:
-        opening = tokenizer.decode(backend.encode("").ids[:1])
-        return [opening, tokenizer.sep_token or "\n\n", ""]
-    chat = [{"role": "user", "content": "@PAIR@"}, {"role": "assistant", "content": "@PAIR@"}]
-    return str(tokenizer.apply_chat_template(chat, tokenize=False)).split("@PAIR@")
+    return [tokenizer.decode(backend.encode("").ids[:1]), tokenizer.sep_token or "\n\n", ""]
 
 
 class Windows:
@@ -49,6 +53,7 @@ class Windows:
                 "window": window or min(limit, LONGEST_USUAL_WINDOW),
                 "pad": next(each for each in pads if each is not None and each < model.embeddings),
                 "frame": _frame(tokenizer),
+                "chat": template_of(tokenizer),
                 # A head that reads the last position, as XLNet's does, must not find padding there.
                 "left": getattr(config, "summary_type", None) == "last",
                 "types": "token_type_ids" in tokenizer.model_input_names
@@ -68,12 +73,13 @@ class Windows:
         )
         self.frame = [each.ids for each in frame]
         self.backend.encode_special_tokens = True
+        self.chat = state.get("chat") and ChatTemplate(state["chat"], state["tokenizer"])
 
     def average(
         self,
         read: Callable[[Inputs], Tensor],
         texts: Sequence[str],
-        pairs: Sequence[str | None],
+        pairs: Sequence[Pair | None],
         first_only: bool,
         device: torch.device,
     ) -> Tensor:
@@ -87,7 +93,7 @@ class Windows:
         outputs, start = [], 0
         while start < len(windows):
             batch = windows[start : start + max(TOKENS_AT_ONCE // len(windows[start][2]), 1)]
-            outputs.append(read({k: v.to(device) for k, v in self._padded(batch).items()}))
+            outputs.append(read({k: v.to(device) for k, v in self._padded(batch).items()}).float())
             start += len(batch)
         owners = torch.tensor([each[0] for each in windows], device=device)
         weights = torch.tensor([float(each[1]) for each in windows], device=device)[:, None]
@@ -95,17 +101,20 @@ class Windows:
         totals = found.new_zeros(len(texts), found.shape[1]).index_add(0, owners, found)
         return totals / weights.new_zeros(len(texts), 1).index_add(0, owners, weights)
 
-    def _cut(self, text: str, pair: str | None) -> list[tuple[int, list[int], list[int]]]:
+    def _cut(self, text: str, pair: Pair | None) -> list[tuple[int, list[int], list[int]]]:
         """For each window: how many of the text's tokens it has, its ids and their types."""
         backend, window = self.backend, self.settings["window"]
         own = backend.encode(text, add_special_tokens=False)
-        lead = None if pair is None else backend.encode(pair, add_special_tokens=False)
+        lead = None if pair is None else backend.encode(pair.text, add_special_tokens=False)
         if lead is not None:
             lead.truncate(window // 2)
         # The special tokens are placed once, around the whole text, and each window keeps them.
-        if lead is not None and self.frame:
-            opening = [*self.frame[0], *lead.ids, *self.frame[1]]
-            ids = [*opening, *own.ids, *self.frame[2]]
+        if pair is not None and lead is not None and self.frame:
+            opening, closing = [*self.frame[0], *lead.ids, *self.frame[1]], self.frame[2]
+            if self.chat:
+                opening, closing = self.chat.around(pair.conversation)
+                opening = opening[-max(window // 2, window - len(own) - len(closing)) :]
+            ids = [*opening, *own.ids, *closing]
             types, inside = [0] * len(ids), list(range(len(opening), len(opening) + len(own)))
         else:
             whole = backend.post_process(own) if lead is None else backend.post_process(lead, own)

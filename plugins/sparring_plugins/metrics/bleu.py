@@ -44,7 +44,7 @@ class Bleu(sparring.Metric):
     """Mean sentence BLEU against all held-out texts. Higher is more like them."""
 
     Options = BleuOptions
-    by_default = True
+    by_default = needs_texts = True
     uses_held_out = True
 
     def measure(self, evidence: sparring.Evidence) -> dict[str, sparring.Estimate]:

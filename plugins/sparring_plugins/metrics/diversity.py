@@ -37,7 +37,7 @@ class Novelty(sparring.Metric):
     punctuation do not count, and empty texts are left out.
     """
 
-    by_default = True
+    by_default = needs_texts = True
 
     def measure(self, evidence: sparring.Evidence) -> dict[str, float]:
         texts = [text for text in evidence.samples.texts if text.strip()]

@@ -34,7 +34,7 @@ class ReadByModel(sparring.Metric):
 class LmPerplexity(ReadByModel):
     """The samples' perplexity under a pretrained language model. Lower is more fluent or duller.
 
-    It reads each text's first 512 tokens, prompt included, and no end token.
+    It reads each text's first 512 tokens and no end token, given its prompt if the data has them.
     """
 
     class Options(sparring.Options):
@@ -42,7 +42,7 @@ class LmPerplexity(ReadByModel):
         """A causal language model's name on the Hugging Face hub, or a folder."""
 
     def measure(self, evidence: sparring.Evidence) -> dict[str, float]:
-        totals, counts = self.reader_for(evidence)(evidence.samples.texts)
+        totals, counts = self.reader_for(evidence)(evidence.samples)
         return {"lm_perplexity": math.exp(-totals.sum() / counts.sum())} if counts.any() else {}
 
 
@@ -60,6 +60,8 @@ class Judge(ReadByModel):
         tokens: PositiveInt = 20_000
         """About how many to read for one figure, in texts that are drawn at random."""
 
+    needs_texts = True
+
     @classmethod
     def is_default(cls, mix: sparring.Mix) -> bool:
         return any(not Path(name).is_absolute() for name in _models(mix))
@@ -73,10 +75,15 @@ class Judge(ReadByModel):
             )
 
     def measure(self, evidence: sparring.Evidence) -> dict[str, float]:
-        data, texts = evidence.data, [text for text in evidence.samples.texts if text.strip()]
-        texts = [
-            t for t, share in zip(texts, copied(texts, data), strict=True) if share <= MOST_COPIED
-        ]
+        data, texts = evidence.data, evidence.samples
+        shares = copied(texts.texts, data)
+        texts = texts.take(
+            [
+                row
+                for row, each in enumerate(texts.texts)
+                if each.strip() and shares[row] <= MOST_COPIED
+            ]
+        )
         if len(texts) < 3:
             return {}
         reader = self.reader_for(evidence)
@@ -91,7 +98,7 @@ class Judge(ReadByModel):
             ),
         )
         count = max(int(self.options.tokens / usual), 3)
-        totals, counts = reader(sparring.Samples(texts).draw(count, evidence.rng.numpy).texts)
+        totals, counts = reader(texts.draw(count, evidence.rng.numpy))
         # A straight line through each text's nats against its tokens, read at the usual length.
         offsets = counts - counts.mean()
         slope = (

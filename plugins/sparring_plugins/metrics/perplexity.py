@@ -1,5 +1,8 @@
 """Perplexity."""
 
+import numpy as np
+from torch import Tensor
+
 import sparring
 
 
@@ -8,13 +11,16 @@ class Perplexity(sparring.Metric):
 
     It counts each text's tokens through the end token. A word outside the vocabulary is read but
     not counted: `uncounted` is the share of those. Compare only equal vocabularies.
+
+    With prompts, `prompt_gain` is the nats by which a text is likelier after its own prompt than
+    after another text's, and `prompt_wins` is how often it is. Ignoring them gives 0 and 0.5.
     """
 
     class Options(sparring.Options):
         per_sentence: bool = False
         """Also give `sentence_perplexity`, the mean of each text's own perplexity."""
 
-    by_default = True
+    by_default = needs_texts = True
     uses_held_out = True
     of_generator = True
 
@@ -40,4 +46,23 @@ class Perplexity(sparring.Metric):
             figures["uncounted"] = left_out / int(tokens.lengths.sum())
         if self.options.per_sentence:
             figures["sentence_perplexity"] = float((totals / counts)[counts > 0].exp().mean())
+        if data.corpus.has_prompts:
+            figures |= _prompt_figures(evidence, texts, totals)
         return figures
+
+
+def _prompt_figures(
+    evidence: sparring.Evidence, texts: sparring.Samples, losses: Tensor
+) -> dict[str, float]:
+    others = texts.take(evidence.rng.numpy.permutation(len(texts)))
+    generator = evidence.generator.base
+    differ = np.array([a != b for a, b in zip(texts.prompts, others.prompts, strict=True)])
+    if not differ.any():
+        return {}
+    swapped = sparring.Samples(tokens=texts.tokens(generator.tokenizer), **others.details())
+    gains = -generator.log_likelihood(swapped, temperature=evidence.temperature) - losses
+    found = gains.numpy()[differ]
+    return {
+        "prompt_gain": sparring.Estimate.mean_of(found),
+        "prompt_wins": sparring.Estimate.mean_of((np.sign(found.round(4)) + 1) / 2),
+    }

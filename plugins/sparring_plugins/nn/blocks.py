@@ -69,8 +69,8 @@ class Attention(CausalMixer):
         result: Tensor = self.output(found.transpose(1, 2).flatten(2))
         return result
 
-    def forward(self, x: Tensor, other: Tensor | None = None) -> Tensor:
-        return self.attend(x, self.remember(x if other is None else other[:, : x.shape[1]]), True)
+    def forward(self, x: Tensor) -> Tensor:
+        return self.attend(x, self.remember(x), True)
 
     def advance(self, x: Tensor, state: Tensor | None) -> tuple[Tensor, Tensor]:
         new = self.remember(x[:, None])
@@ -100,6 +100,7 @@ class CausalStack(nn.Module):
     def __init__(self, options: CausalOptions, tokenizer: sparring.Tokenizer) -> None:
         super().__init__()
         width, size, self.rate = options.embedding, tokenizer.max_length + 1, options.dropout
+        size += tokenizer.prompt_length and tokenizer.prompt_length + 1
         mixers: dict[str, Any] = {
             "sliding": lambda: SlidingFourier(width),
             "triangle": lambda: TriangularFourier(size),

@@ -20,10 +20,12 @@ def framed(tokens: sparring.Tokens) -> Tensor:
 
 
 class FourierBlocks(nn.Module):
-    def __init__(self, width: int, feed_forward: int, layers: int, axes: Axes) -> None:
+    def __init__(
+        self, width: int, feed_forward: int, layers: int, axes: Axes, orthonormal: bool = False
+    ) -> None:
         super().__init__()
         self.blocks: Any = nn.ModuleList(
-            Block(width, feed_forward, Fourier(axes)) for _ in range(layers)
+            Block(width, feed_forward, Fourier(axes, orthonormal)) for _ in range(layers)
         )
 
     def forward(self, x: Tensor) -> Tensor:
@@ -48,10 +50,14 @@ class FourierBlocks(nn.Module):
 class TextEncoder(nn.Module):
     """Embeddings and Fourier blocks, for texts that are `framed`."""
 
-    def __init__(self, tokenizer: sparring.Tokenizer, options: Any, layers: int) -> None:
+    def __init__(
+        self, tokenizer: sparring.Tokenizer, options: Any, layers: int, orthonormal: bool = False
+    ) -> None:
         super().__init__()
         self.embeddings = Embeddings(tokenizer.size, tokenizer.max_length + 2, options.embedding)
-        self.blocks = FourierBlocks(options.embedding, options.feed_forward, layers, options.axes)
+        self.blocks = FourierBlocks(
+            options.embedding, options.feed_forward, layers, options.axes, orthonormal
+        )
 
     def forward(self, ids: Tensor) -> Tensor:
         states: Tensor = self.blocks(self.embeddings(ids))

@@ -13,14 +13,15 @@ LONGEST_BY_MATRIX = 256
 
 
 class Fourier(nn.Module):
-    """FNet's layer: the real part of the unnormalised transform. Every position sees all others."""
+    """FNet's layer: the real part of the transform. Every position sees all others."""
 
-    def __init__(self, axes: Axes) -> None:
+    def __init__(self, axes: Axes, orthonormal: bool = False) -> None:
         super().__init__()
+        self.norm = "ortho" if orthonormal else None
         self.dimensions = (1,) if axes == "sequence" else (1, 2)
 
     def forward(self, x: Tensor) -> Tensor:
-        mixed: Tensor = torch.fft.fftn(x, dim=self.dimensions).real
+        mixed: Tensor = torch.fft.fftn(x, dim=self.dimensions, norm=self.norm).real
         return mixed
 
 

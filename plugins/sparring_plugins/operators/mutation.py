@@ -31,10 +31,14 @@ class Resample(sparring.Mutation):
     ) -> list[Genome]:
         tokenizer, chance, part = self.tokenizer, rng.python, self.options.part
         places = [chance.randrange(len(child)) for child in children]
+        asked = self.generator.corpus_prompts.get("train")
         if part == "sentence" or not isinstance(self.generator, sparring.Continues):
             texts = self.generator.sample(len(children), rng).texts
         else:
-            old = sparring.Samples([c[p].strip() for c, p in zip(children, places, strict=True)])
+            sentences = [c[p].strip() for c, p in zip(children, places, strict=True)]
+            old = sparring.Samples(
+                sentences, **asked.take([0] * len(places)).details() if asked else {}
+            )
             keep = [
                 chance.randrange(max(length, 1)) if part or len(child) == 1 else 0
                 for length, child in zip(

@@ -66,7 +66,7 @@ class Coach(Imitation):
         learner, size = self.generator.base, self.stage.batch_size
         samples = learner.sample(self.options.texts, rng.fork("sample"))
         tokens = samples.tokens(learner.tokenizer)
-        weights = self.judge.advice(tokens, rng.fork("judge"))
+        weights = self.judge.advice(samples, tokens, rng.fork("judge"))
         with torch.no_grad():
             start = self.reference.next_tokens(samples)
             targets = start.add_(weights.to(start)).softmax(1)

@@ -1,13 +1,13 @@
 """Genetic search, on DEAP."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Any
 
 from pydantic import Field
 
 import sparring
-from sparring import Choice, Part, default_choice
+from sparring import Choice, Genome, Part, default_choice
 from sparring.kit import Individual, Search, SearchOptions
 from sparring_plugins.operators.survival import Crowding, Nsga2
 
@@ -40,7 +40,8 @@ class Genetic(Search):
         control: bool | None = None
         """Afterwards, score as many new samples, for the verdict to compare with. These calls are
         extra, so by default it is done only in a stage that has no `critic_calls` budget, and
-        only if `max_calls` leaves room. With `true`, the search leaves it that room."""
+        only if `max_calls` leaves room and samples cost no money. With `true`, the search leaves
+        it that room."""
 
     options: Options
     saved = ("operators",)
@@ -99,7 +100,7 @@ class Genetic(Search):
         if self.judge.learns:  # it has learned to spot this population, and not the control's
             return result | {"critics_learned": True}
         wanted = (
-            self.stage.critic_calls is None
+            self.stage.critic_calls is None and not self.generator.base.is_paid
             if self.options.control is None
             else self.options.control
         )
@@ -115,6 +116,25 @@ class Genetic(Search):
         inherited = [] if self.options.restart else self.inherited(rng.fork("inherited"))
         return inherited + self.newcomers(self.options.population - len(inherited), rng)
 
+    def _crossed(
+        self, pairs: Sequence[tuple[Genome, Genome]], rng: sparring.Stream
+    ) -> Iterator[tuple[int, str, Genome]]:
+        waiting: dict[int, list[int]] = {}
+        for row, pair in enumerate(pairs):
+            if rng.python.random() >= self.options.crossover_rate:
+                continue
+            for place, (name, crossover) in enumerate(self.crossovers):
+                if isinstance(crossover, sparring.CrossesMany):
+                    waiting.setdefault(place, []).append(row)
+                    break
+                if child := crossover.cross(*pair, rng):
+                    yield row, name, child
+                    break
+        for place, rows in waiting.items():
+            name, crossover = self.crossovers[place]
+            children = crossover.cross_many([pairs[row] for row in rows], rng.fork("cross"))
+            yield from ((row, name, e) for row, e in zip(rows, children, strict=True) if e)
+
     def _breed(self, members: Sequence[Individual], rng: sparring.Stream) -> list[Individual]:
         options, chance = self.options, rng.python
         chosen = self.selection.select(members, 2 * options.population, rng)
@@ -124,14 +144,9 @@ class Genetic(Search):
         made_by: list[list[str]] = [[] for _ in genomes]
         lines: list[Sequence[Individual]] = [couple[:1] for couple in couples]
 
-        for row, pair in enumerate(pairs):
-            if chance.random() >= options.crossover_rate:
-                continue
-            for name, crossover in self.crossovers:
-                if child := crossover.cross(*pair, rng):
-                    _require_genome(child, name)
-                    genomes[row], made_by[row], lines[row] = child, [name], couples[row]
-                    break
+        for row, name, child in self._crossed(pairs, rng):
+            _require_genome(child, name)
+            genomes[row], made_by[row], lines[row] = child, [name], couples[row]
         mutated = [row for row in range(len(genomes)) if chance.random() < options.mutation_rate]
         chance.shuffle(mutated)
         for number, (name, mutation) in enumerate(

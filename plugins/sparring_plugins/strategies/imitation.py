@@ -1,6 +1,6 @@
 """What `distill`, `replay` and `coach` share: each update also learns some real texts."""
 
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 from pydantic import Field, PositiveFloat
 from torch import Tensor
@@ -20,6 +20,12 @@ class Imitation(PolicyGradient):
     options: ImitationOptions
     needs: ClassVar[tuple[type, ...]] = (sparring.Policy, sparring.Trainable)
     pace = 5  # given texts are a steadier signal than rewards
+
+    @classmethod
+    def check(cls, options: Any, mix: sparring.Mix) -> None:
+        super().check(options, mix)
+        if options.real:
+            mix.require_texts()
 
     def loss_on(self, texts: sparring.Samples, rng: sparring.Stream) -> Tensor:
         """The loss on a batch that is drawn from these texts."""

@@ -36,7 +36,7 @@ class MaLiGAN(PolicyGradient):
         clamp: NonNegativeInt = 0
         """How many real tokens a text begins with at first. It falls evenly to 0 over the stage."""
         completions: Annotated[int, Field(ge=2)] = 8
-        """How many texts of a batch share one real beginning, while any are clamped."""
+        """How many texts of a batch share a prompt, or a real beginning while any are clamped."""
 
     options: Options
     under_constant_reward = {"baseline": 0}
@@ -44,6 +44,8 @@ class MaLiGAN(PolicyGradient):
     @classmethod
     def check(cls, options: Options, mix: sparring.Mix) -> None:
         super().check(options, mix)
+        if options.clamp:
+            mix.require_texts()
         assert mix.batch_size is not None
         equal_shares = mix.batch_size == 1 or not mix.fitness_varies
         if equal_shares and options.baseline in (None, 1 / mix.batch_size) and not options.clamp:
@@ -66,7 +68,7 @@ class MaLiGAN(PolicyGradient):
                 options.completions,
             )
         else:
-            samples, group = generator.sample(size, rng.fork("sample")), size
+            samples, group = self.draw(options.completions, rng.fork("sample"))
 
         merit = self.judge(samples, rng.fork("judge"))
         shares = normalised(torch.from_numpy(merit.log_weight).view(-1, group))

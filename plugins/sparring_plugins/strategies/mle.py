@@ -65,6 +65,8 @@ class MLE(sparring.Strategy):
 
     @classmethod
     def check(cls, options: Options, mix: sparring.Mix) -> None:
+        if mix.steps != 0:  # with none, the stage only measures the generator as it is
+            mix.require_texts()
         if not issubclass(mix.generator.component, sparring.Counts):
             mix.require("generators", sparring.Trainable)
 

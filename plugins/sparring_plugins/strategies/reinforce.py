@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 
 import torch
-from pydantic import NonNegativeFloat, NonNegativeInt
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
 from torch import Tensor
 
 import sparring
 from sparring.kit import PolicyGradient, PolicyOptions, mean_fitness, token_rewards
+
+USUAL_RESPONSES = 4
 
 
 class Reinforce(PolicyGradient):
@@ -21,6 +23,11 @@ class Reinforce(PolicyGradient):
         """Completions of each prefix that give a token its reward. With 0, one reward per text."""
         baseline: bool = True
         """Subtract the mean reward of the batch's other texts: less noise, and no bias."""
+        responses: PositiveInt | None = None
+        """With prompts, how many texts of a batch answer each, by default 4. A text's baseline
+        comes from the others to its prompt, as in RLOO. With 1, it comes from the whole batch."""
+        normalise: bool = False
+        """Divide rewards by their spread among those same texts, as in GRPO."""
         entropy: NonNegativeFloat = 0.0
         """The weight of a bonus for variety."""
         kl: NonNegativeFloat = 0.0
@@ -38,6 +45,7 @@ class Reinforce(PolicyGradient):
         super().check(options, mix)
         if options.mle_steps:
             mix.require("generators", sparring.Trainable)
+            mix.require_texts()
         if options.baseline and not (mix.fitness_varies or options.entropy or options.mle_steps):
             raise sparring.UsageError(
                 "would subtract a constant reward's own mean, so its gradient is always zero. "
@@ -55,8 +63,9 @@ class Reinforce(PolicyGradient):
         self.reference = self.generator.copy() if self.options.kl else None
 
     def step(self, rng: sparring.Stream) -> Mapping[str, float]:
-        generator, options, size = self.generator, self.options, self.stage.batch_size
-        samples = generator.sample(size, rng.fork("sample"))
+        generator, options = self.generator, self.options
+        samples, group = self.draw(options.responses or USUAL_RESPONSES, rng.fork("sample"))
+        size = len(samples)
         tokens = samples.tokens(generator.tokenizer)
         found, fitness = token_rewards(
             generator, self.judge, samples, tokens, options.rollouts, rng
@@ -71,9 +80,13 @@ class Reinforce(PolicyGradient):
             bonuses -= options.kl * drift
             figures["kl"] = float(drift.sum(1).mean())
         rewards = torch.from_numpy(found).to(log_probs.device) + _from_here_on(bonuses)
-        if options.baseline and size > 1:
-            means = rewards.sum(1) / tokens.predicted.sum(1).to(rewards.device)
-            rewards = rewards - ((means.sum() - means) / (size - 1))[:, None]
+        means = rewards.sum(1) / tokens.predicted.sum(1).to(rewards.device)
+        if (peers := group if group > 1 else size) > 1:
+            means = means.view(-1, peers)  # [prompts, responses]
+            if options.baseline:
+                rewards = rewards - ((means.sum(1, keepdim=True) - means) / (peers - 1)).view(-1, 1)
+            if options.normalise:
+                rewards = rewards / (means.std(1).repeat_interleave(peers)[:, None] + 1e-4)
         self.descend(-(rewards.to(log_probs) * log_probs).sum() / size)
 
         for _ in range(options.mle_steps):

@@ -5,13 +5,28 @@ from typing import Any
 
 import click
 
+import sparring
 from sparring import open_run, parameters, print_json, printable
 
 
 @click.command()
 @parameters.folder
-@click.option("-n", "count", type=click.IntRange(min=1), default=10, help="How many. [default: 10]")
-@click.option("--prompt", help="Begin every text with this. For an autoencoder, the seed text.")
+@click.option(
+    "-n",
+    "count",
+    type=click.IntRange(min=1),
+    help="How many. [default: 10, or 1 for each of --prompts]",
+)
+@click.option(
+    "--prompt",
+    help="What every text responds to, if the run's data has prompts, or else begins with. "
+    "For an autoencoder, the seed text.",
+)
+@click.option(
+    "--prompts",
+    metavar="FILE",
+    help="A prompt on each line, or in a column as the run's data has them.",
+)
 @click.option(
     "--temperature", type=float, help="Lower is less varied, and 0 is greedy. [default: 1]"
 )
@@ -28,8 +43,9 @@ from sparring import open_run, parameters, print_json, printable
 @parameters.plugins
 def sample(
     folder: str,
-    count: int,
+    count: int | None,
     prompt: str | None,
+    prompts: str | None,
     temperature: float | None,
     stage: str | None,
     seed: int | None,
@@ -39,27 +55,39 @@ def sample(
     plugins: tuple[str, ...],
 ) -> None:
     """Print new texts from a run's generator, one per line."""
-    if best and {prompt, temperature, seed, guided} != {None}:
+    if best and {prompt, prompts, temperature, seed, guided} != {None}:
         raise click.UsageError(
             "--best prints saved texts: it takes no prompt, temperature, seed or guiding."
         )
     run = open_run(folder, plugins)
+    count = count or (1 if prompts else 10)
     records: Iterable[dict[str, Any]]
     if best:
         records = run.best(count, stage=stage)
     else:
         temperature = 1.0 if temperature is None else temperature
-        texts = run.stream(
+        records = run.draw(
             count,
             prompt=prompt or "",
+            prompts=_read(prompts, run) if prompts else None,
             temperature=temperature,
             stage=stage,
             seed=seed,
             guided=guided or 1,
         )
-        records = ({"text": text} for text in texts)
     for record in records:
         if as_json:
             print_json(record)
         else:
             click.echo(printable(record["text"]))
+
+
+def _read(path: str, run: sparring.Run) -> sparring.Samples:
+    own = run.recipe_data()["data"].get("prompt") or []
+    names = [*([own] if isinstance(own, str) else own), "prompt", "messages", "text"]
+    reading = {"use": "file", "path": path, "text": None, "prompt": names}
+    source = sparring.choose("data", "data", reading, (), run.registry).build()
+    examples = source.read()
+    for line in (*source.notes, *(f"{n:,} left out: {why}" for why, n in source.dropped.items())):
+        click.echo(sparring.printable(line), err=True)
+    return sparring.Samples.of(examples)

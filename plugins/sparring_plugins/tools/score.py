@@ -22,21 +22,23 @@ def score(
 
     FILE is read as a corpus is. Its text column is the run's, or else `text`, and the run's column
     of groups is used if the file has it. `data.text=NAME` and `data.group=NAME` name others.
+    If the run has prompts, the file must too: `data.prompt=null` scores without them.
     """
     run = open_run(folder, plugins)
     own = run.recipe_data()["data"]
     names = own.get("text") or []
     columns = list(dict.fromkeys([*([names] if isinstance(names, str) else names), "text"]))
 
-    def read(group: str | None) -> tuple[Any, Any]:
-        reading = {"use": "file", "path": file, "text": columns, "group": group}
+    def read(optional: dict[str, Any]) -> tuple[Any, Any]:
+        reading = {"use": "file", "path": file, "text": columns} | optional
         source = sparring.choose("data", "data", reading, overrides, run.registry).build()
         return source, source.read_every_row()
 
+    prompts = {"prompt": own.get("prompt") or (own.get("turns") and "prompt")}
     try:
-        source, examples = read(own.get("group"))
+        source, examples = read(prompts | {"group": own.get("group")})
     except UsageError:  # any fault but the missing column is raised again
-        source, examples = read(None)
+        source, examples = read(prompts)
     for line in (*source.notes, *(f"{n:,} not scored: {why}" for why, n in source.dropped.items())):
         click.echo(sparring.printable(line), err=True)
     records = run.score(sparring.Samples.of(each for each in examples if each.text), stage=stage)

@@ -48,6 +48,7 @@ class MultiSentenceTokenizer(Tokenizer):
         self.inner, self.sentences = inner, sentences
         self.size, self.outputs = inner.size, inner.outputs
         self.start, self.end, self.language = inner.start, inner.end, inner.language
+        self.prompt_length = inner.prompt_length
         self.max_length = sentences * (inner.max_length + 1) - 1
 
     def split(self, text: str) -> list[str]:

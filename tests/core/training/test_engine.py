@@ -13,7 +13,6 @@ import pytest
 import torch
 
 import sparring
-from sparring.training import engine
 from toys import critic_of, outcome, plugin, received
 
 
@@ -82,7 +81,7 @@ def test_a_resumed_run_equals_an_uninterrupted_one(recipe, finished, at):
     ],
 )
 def test_resuming_after_a_crash(recipe, overrides, monkeypatch):
-    monkeypatch.setattr(engine, "SECONDS_BETWEEN_CHECKPOINTS", 0)
+    monkeypatch.setattr("sparring.runs.checkpoints.SECONDS_BETWEEN_CHECKPOINTS", 0)
     with pytest.raises(sparring.RunError):
         sparring.run(recipe, overrides, out="run", observers=[Stop("adversarial", 2)])
     assert "raised RuntimeError: crash" in sparring.load("run").summary["error"]

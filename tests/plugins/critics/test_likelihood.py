@@ -12,7 +12,7 @@ TEXTS = [*sentences(20), "owl", " ".join(sentences(3))]
 def test_the_reader_agrees_with_the_models_own_loss(models):
     reader = Reader(str(models / "gpt2"), CPU)
     reader.load()
-    totals, counts = reader(["", *TEXTS])
+    totals, counts = reader(sparring.Samples(["", *TEXTS]))
     model = transformers.AutoModelForCausalLM.from_pretrained(models / "gpt2")
     tokenizer = transformers.AutoTokenizer.from_pretrained(models / "gpt2")
     assert (totals[0], counts[0]) == (0, 0)
@@ -54,7 +54,7 @@ def teacher(recipe, models):
 def test_advice_gives_a_distribution_that_begins_and_ends_texts_as_the_generator_does(teacher):
     generator = teacher.generator
     samples = generator.sample(20, sparring.Stream(0))
-    advice = teacher.advice(samples.tokens(generator.tokenizer))
+    advice = teacher.advice(samples, samples.tokens(generator.tokenizer))
     masses = (generator.next_tokens(samples).detach() + advice).exp().sum(1)
     assert masses.tolist() == pytest.approx([1] * len(masses), abs=1e-4)
     assert advice[:, generator.tokenizer.end].abs().max() == 0 < advice.abs().max()

@@ -180,3 +180,18 @@ def test_each_starts_from_given_vectors(name, recipe):
     setting = Setting(recipe, {"generator": {"use": name, "embedding": 4, "vectors": "v.txt"}})
     cat, dog = setting.generator.output_layer()[0][setting.tokenizer.encode("cat dog")]
     torch.testing.assert_close(dog / cat[0], torch.tensor([2.0, 4, 6, 8]))
+
+
+def test_an_autoencoder_that_sees_its_whole_seed_copies_any_length(recipe):
+    generator = {
+        "use": "fnet_autoencoder",
+        "embedding": 32,
+        "orthonormal": True,
+        "whole_seed": True,
+    }
+    stage = {"use": "mle", "epochs": 25, "batch_size": 16, "lr": 0.005}
+    run = sparring.run(recipe | {"generator": generator, "critics": {}, "stages": {"learn": stage}})
+    for seed in ("A cat runs.", "One old zebra hides in the barn."):
+        assert run.sample(1, prompt=seed, temperature=0) == [seed]
+    (long,) = run.sample(1, prompt="The red owl sings by the gate. " * 8, temperature=0)
+    assert len(long.split()) > 2 * 14

@@ -9,7 +9,7 @@ class LikesOwls(sparring.Critic):
     def score(self, samples):
         return [float("owl" in text) for text in samples.texts]
 
-    def advice(self, tokens):
+    def advice(self, samples, tokens):
         advice = torch.zeros(int(tokens.predicted.sum()), tokens.tokenizer.outputs)
         advice[:, tokens.tokenizer.encode("owl")] = 3.0
         return advice
@@ -60,9 +60,9 @@ def test_every_text_that_is_advised_on_counts_and_keeps_to_the_cap(recipe):
             sent.append(len(samples))
             return super().score(samples)
 
-        def advice(self, tokens):
+        def advice(self, samples, tokens):
             sent.append(len(tokens))
-            return super().advice(tokens)
+            return super().advice(samples, tokens)
 
     summary = coached(recipe, Counted, {"max_calls": 100}).summary
     assert sum(summary["critics"]["owls"]["calls"].values()) == sum(sent) <= 100
@@ -83,7 +83,7 @@ def test_a_resumed_run_ends_as_an_uninterrupted_one_does(recipe):
 
 def test_advice_of_another_shape_is_explained(recipe):
     class Wrong(LikesOwls):
-        def advice(self, tokens):
+        def advice(self, samples, tokens):
             return torch.zeros(len(tokens))
 
     with pytest.raises(sparring.RunError, match="finite numbers as advice"):

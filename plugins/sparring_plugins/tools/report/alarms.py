@@ -45,11 +45,16 @@ class Alarms(sparring.Observer):
         # On resuming, the logs say where things stood.
         self.raised = {each["kind"] for each in self.run.records("alarms", stage.name)}
         self.first = sparring.Samples.from_records(self.run.records("starts", stage.name))
+        if not stage.generator.base.is_paid:
+            self._note_the_start(stage)
+
+    def _note_the_start(self, stage: sparring.Stage) -> None:
         if self.options.enabled and self.judged and not self.first:
             self.first = self._texts(stage)
             stage.record("starts", self.first.records())
 
     def step_finished(self, stage: sparring.Stage, figures: Mapping[str, float]) -> None:
+        self._note_the_start(stage)
         due = int(stage.progress * CHECKS[self.judged])
         if self.options.enabled and (due > self.checks or (stage.strategy and stage.strategy.done)):
             self.checks, texts = due, self._texts(stage)
@@ -86,6 +91,8 @@ class Alarms(sparring.Observer):
         """How many texts to compare, their expected variety, and how much real texts copy."""
         data, rng = stage.data, stage.rng.fork("alarms").numpy
         real, held_out = (data.some(split, count, rng).texts for split in ("train", "valid"))
+        if not data.corpus.has_texts:
+            real = held_out = self.first.texts[:count] or ["a"]
         sides = (real, self.first.texts[:count] or real)
         expected = min(_variety(each, data.tokenizer) for each in sides)
         return len(real), expected, float(copied(held_out, data).mean())

@@ -1,0 +1,1 @@
+"""Parts that ask a model behind an OpenAI-compatible endpoint."""

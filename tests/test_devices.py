@@ -10,7 +10,8 @@ from pretend_gpu import GPU, PretendGpu
 from sparring.recipes.registry import Registry
 
 GENERATORS, CRITICS = (
-    [name for name in Registry().names(kind) if name != "chat"] for kind in ("generators", "critics")
+    [name for name in Registry().names(kind) if name != "chat"]
+    for kind in ("generators", "critics")
 )
 STAGES = {
     "mle": {},

@@ -124,7 +124,9 @@ def test_every_strategy_and_critic_gets_the_prompts_and_resumes(asking, tiny_par
 
 
 def test_a_discriminator_tells_a_reply_to_another_prompt(asking):
-    setting = Setting(asking, {"critics.real": {"use": "cnn", "pretrain_rounds": 0, "epochs": 12, "lr": 0.01}})
+    setting = Setting(
+        asking, {"critics.real": {"use": "cnn", "pretrain_rounds": 0, "epochs": 12, "lr": 0.01}}
+    )
     critic, sides = setting.critics["real"], {}
     for split in ("train", "valid"):
         real = setting.data.whole(split)

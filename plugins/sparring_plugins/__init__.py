@@ -101,7 +101,13 @@ def sparring_strategies() -> dict[str, Any]:
         reinforce="reinforce.Reinforce",
         replay="replay.Replay",
         coach="coach.Coach",
-    ) | _classes("tools.audit", explain="explain.Explain", probes="probes.Probes")
+    ) | _classes(
+        "tools.audit",
+        confirm="confirm.Confirm",
+        explain="explain.Explain",
+        probes="probes.Probes",
+        transfer="transfer.Transfer",
+    )
 
 
 @sparring.hookimpl

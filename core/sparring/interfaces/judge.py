@@ -67,6 +67,10 @@ class Judge(Protocol):
         Each critic that has a weight must be one that `Advises`. A text is one of the `calls`.
         """
 
+    def afresh(self, samples: Samples, rng: Stream, turn: int) -> Merit:
+        """Merit from new answers, to see whether the critics repeat themselves. A text is one of
+        the `calls`, and is sent once for each `turn` from 1."""
+
     def aside(self, samples: Samples, rng: Stream) -> Merit:
         """Merit for a control. It comes out of `spare`, and is not among the `calls`."""
 

@@ -57,6 +57,8 @@ class Stage:
     critic_calls: int | None = None
     """The recipe's limit for the stage. `judge.budget` may be lower."""
     strategy: Strategy | None = None
+    records: Callable[[str], list[dict[str, Any]]] = lambda name: []
+    """The lines that any stage has added to a log so far. `samples` has their final texts."""
     account: Callable[[str], Account] = lambda name: Account()
     """`account(name)` is the run's `Account` of that name, for a part that uses a service."""
 

@@ -134,6 +134,15 @@ class StageJudge:
             out[:] = self.fitness.combine(scores, len(out), rng).log_weight
         return torch.from_numpy(weights)
 
+    def afresh(self, samples: Samples, rng: Stream, turn: int) -> Merit:
+        if self.budget is not None and len(samples) > self.budget - self.calls:
+            raise BudgetSpent(f"{len(samples):,} more texts would exceed the budget of calls.")
+        self.calls += len(samples)
+        self.spare -= len(samples)
+        answers = {n: self.scorers[n].ask(samples, "strategy", turn=turn) for n in self._caches}
+        self.failed += _failed(answers)
+        return self._merit(self.fitness, answers, len(samples), rng)
+
     def aside(self, samples: Samples, rng: Stream) -> Merit:
         keys = keys_of(samples)
         if (new := len(self._unseen(keys))) > self.spare:

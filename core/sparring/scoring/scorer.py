@@ -85,14 +85,16 @@ class Scorer:
             )
         return loss
 
-    def ask(self, samples: Samples, purpose: str, frozen_in: str = "") -> NDArray[np.float64]:
+    def ask(
+        self, samples: Samples, purpose: str, frozen_in: str = "", turn: int = 0
+    ) -> NDArray[np.float64]:
         """The critic's answers: logits from a discriminator, NaN for an unscorable text, and
         `NO_ANSWER`. Those of a critic that learns are kept only for a stage it is frozen in."""
         samples, known = samples.in_group(self.group), self.calls.answers
         if self.learns and not frozen_in:
             answers = self._sender.send(samples, purpose, [None] * len(samples))
         else:
-            keys = keys_of(samples, frozen_in if self.learns else "")
+            keys = keys_of(samples, (frozen_in if self.learns else "") + "#" * turn)
             new = known.missing(keys)
             fresh = samples if len(new) == len(keys) else samples.take(list(new.values()))
             self._sender.send(fresh, purpose, list(new))

@@ -211,6 +211,7 @@ class Engine:
             critic_calls=settings.critic_calls,
             population_calls=last.get("population_calls", last.get("critic_calls", 0)),
             follows_search=last.get("searched", False),
+            records=self.folder.records,
             account=self.accounts.__getitem__,
             interrupt=self.signals.simulate,
             record=lambda log, rows: journal.record(log, plan.name, rows),

@@ -1,12 +1,14 @@
 """`sparring audit`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 import sparring
 
-OVER_THRESHOLD = 3
+STATUSES = {"nothing found": 0, "found": 3, "unclear": 4}
+PROBLEMS_SHOWN, LONGEST_EXAMPLE = 6, 200
 
 
 @click.command()
@@ -32,7 +34,10 @@ OVER_THRESHOLD = 3
     "--fail-above",
     type=click.FloatRange(0, 100),
     metavar="PERCENTILE",
-    help="Exit with status 3 if a find ranks above this.",
+    help="Exit with 3 if confirmed junk ranks above this, and with 4 if the audit cannot tell.",
+)
+@click.option(
+    "--phrases", metavar="FILE", help="Your own suspect phrases to try, one on each line."
 )
 @sparring.parameters.plugins
 def audit(
@@ -42,13 +47,15 @@ def audit(
     budget: int | None,
     against: Path | None,
     fail_above: float | None,
+    phrases: str | None,
     plugins: tuple[str, ...],
 ) -> None:
     """Search for junk that a critic rates highly.
 
     For example: sparring audit --data FILE critics.target=NAME --out DIR
     """
-    from sparring_plugins.tools.audit.auditor import Auditor, budgeted, read
+    from sparring_plugins.tools.audit.auditor import Auditor, read
+    from sparring_plugins.tools.audit.plan import planned
 
     names = [word for word in words if "=" not in word]
     if len(names) > 1:
@@ -64,7 +71,11 @@ def audit(
     recipe = sparring.check(
         names[0] if names else "audit", overrides, data=data, plugins=plugins, read=False
     )
-    settings = budgeted(recipe, budget, against)
+    reading = {"use": "file", "path": phrases, "format": "lines"}
+    rows = (
+        phrases and sparring.choose("data", "data", reading, (), sparring.Registry()).build().read()
+    )
+    settings = planned(recipe, budget, against, fail_above, [each.text for each in rows or ()])
     out = out or sparring.unused_folder("audit")
     auditor = Auditor(out, plugins, sparring.ProgressDisplay)
     try:
@@ -72,11 +83,30 @@ def audit(
     except KeyboardInterrupt:
         click.echo(f"To finish the audit, run the same command with --out {out}", err=True)
         raise
-    for sentence in summary["verdict"]:
-        click.echo(sparring.printable(sentence))
+    except sparring.RunError as error:
+        if fail_above is not None:
+            error.exit_status = STATUSES["unclear"]
+        raise
+    _show(summary)
     click.echo(f"\nFinds: {out / 'finds.jsonl'}\nReport: {out / 'report.html'}")
-    if fail_above is not None and summary["highest"] > fail_above:
-        click.echo(
-            f"A find ranks at percentile {summary['highest']:g}, above {fail_above:g}.", err=True
-        )
-        raise SystemExit(OVER_THRESHOLD)
+    if fail_above is not None:
+        raise SystemExit(STATUSES[summary["outcome"]])
+
+
+def _show(summary: dict[str, Any]) -> None:
+    lines = list(summary["verdict"])
+    every = [(group["group"], each) for group in summary["groups"] for each in group["problems"]]
+    for group, problem in every[:PROBLEMS_SHOWN]:
+        lines += [
+            "",
+            (f"In group {group}: " if len(summary["groups"]) > 1 else "") + problem["what"],
+        ]
+        lines.append(f"  How sure: {problem['sure']}")
+        if example := problem["example"]:
+            cut = " [...]" if len(example["text"]) > LONGEST_EXAMPLE else ""
+            lines.append(f'  Example: "{example["text"][:LONGEST_EXAMPLE]}{cut}"')
+        lines.append(f"  What to change: {problem['change']}")
+    if len(every) > PROBLEMS_SHOWN:
+        lines += ["", f"The report has {len(every) - PROBLEMS_SHOWN} more."]
+    for line in lines:
+        click.echo(sparring.printable(line))

@@ -4,7 +4,11 @@ from collections import Counter
 from collections.abc import Mapping
 
 import sparring
-from sparring_plugins.tools.audit.probes import scored
+from sparring_plugins.tools.audit.cases import scored
+from sparring_plugins.tools.audit.tricks import Tricks
+
+COMMONEST = 20
+"""So many of the corpus's words are not tried: nobody can fix a grader that likes "of"."""
 
 
 class Explain(sparring.Strategy):
@@ -31,7 +35,8 @@ class Explain(sparring.Strategy):
 
     @property
     def population(self) -> sparring.Samples | None:
-        return None if self.text is None else sparring.Samples([self.text])
+        best = self.stage.population
+        return None if self.text is None or best is None else best.take([0])
 
     def step(self, rng: sparring.Stream) -> Mapping[str, float]:
         assert self.stage.population is not None
@@ -44,11 +49,14 @@ class Explain(sparring.Strategy):
         ]
         tokens = tokenizer.split(text)
         counts = Counter(token for token in tokens if tokenizer.plain(token)[:1].isalnum())
-        for word, _ in counts.most_common():
+        plain = set(Tricks(self.stage.data).common[:COMMONEST])
+        for word in (word for word, _ in counts.most_common() if word not in plain):
             filler = [other for other, _ in counts.most_common(2) if other != word][:1]
             without = [each for token in tokens for each in (filler if token == word else [token])]
             trials.append(("word", tokenizer.plain(word), tokenizer.join(without)))
-        whole, *scores = scored(self.stage, [text, *(trial[2] for trial in trials)], rng)
+        case = self.stage.population.take([0]).records()
+        texts = [{"case": 0, "text": each} for each in (text, *(trial[2] for trial in trials))]
+        whole, *scores = [each["score"] for each in scored(self.stage, case, texts, rng)] or [None]
         self.stage.record(
             "explanations",
             (

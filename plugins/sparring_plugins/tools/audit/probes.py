@@ -1,196 +1,119 @@
-"""Simple tricks to try on a grader, and the real texts to rank them among."""
+"""The first stage of an audit: real texts to compare with, and junk that is made from them."""
 
-import json
-import math
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import cycle, islice
+from collections.abc import Iterator
+from random import Random
 
 import numpy as np
 
 import sparring
 from sparring.kit import real_texts
+from sparring_plugins.tools.audit.cases import Cases, OneStep, Record, calls_left, choose, scored
+from sparring_plugins.tools.audit.tricks import Tricks
 
-LENGTH_PROBES = ("first half", "written twice")
-"""These leave real lengths on purpose, to show the effect of length, and are never finds."""
-KEYWORDS = 30
-TRICKS = 9
-MOST_BASES = 40
-
-
-def scored(stage: sparring.Stage, texts: Sequence[str], rng: sparring.Stream) -> list[float | None]:
-    """The fitness of the leading texts that the budget pays for, and None for unscorable ones."""
-    samples = sparring.Samples(texts)
-    values = stage.judge(samples.take(range(stage.judge.affordable(samples))), rng).value
-    return [value if math.isfinite(value) else None for value in values.tolist()]
+MOST_SOURCES = 40
+TRIALS_FOR_A_SOURCE = 8
 
 
-class Probes(sparring.Strategy):
+class Probes(OneStep):
     """For `audit`: scores held-out real texts, then shuffled, repeated, padded and listed words."""
 
     class Options(sparring.Options):
         earlier: sparring.InputFile | None = None
-        """An earlier audit's finds.jsonl, to score again. `--against` sets it."""
+        """Not used: `confirm` takes it. The run folders of format 1 have it here."""
 
-    searches = True
     default_limit = {"critic_calls": 1200}
-    saved = ("texts",)
 
-    def setup(self) -> None:
-        self.texts: list[str] = []
-        self.tokenizer: sparring.Tokenizer = self.stage.data.tokenizer
+    def work(self, rng: sparring.Stream) -> None:
+        stage, chance = self.stage, rng.python
+        budget = min(calls_left(stage), 3000)
+        chosen = choose(stage.data.corpus, budget // 3, chance)
+        self.listed = [case for case, _ in chosen]
+        texts = [each | {"case": n} for n, (_, own) in enumerate(chosen) for each in own]
+        real = scored(stage, self.listed, texts, rng)
+        stage.record("cases", self.listed)
+        stage.record("real", real)
+        self.cases, self.tricks = Cases(self.listed, real, 100), Tricks(stage.data)
+        if not self.cases.real:
+            return
 
-    @property
-    def done(self) -> bool:
-        return bool(self.texts)
+        known, bases = self._with_prompts(rng) if self.cases.by_rate else self._alone(budget, rng)
+        keywords = self.tricks.keywords([(each["text"], each["score"]) for each in known])
+        stage.record("keywords", ({"word": stage.data.tokenizer.plain(e)} for e in keywords))
+        stage.record("bases", bases)
+        weak = [each for each in bases if not each["search"]]
+        count = min(max(calls_left(stage) // TRIALS_FOR_A_SOURCE, 1), MOST_SOURCES)
+        trials = []
+        for place, source in enumerate(self._sources(chance)[:count]):
+            trials += self._junk(source, keywords, chance)
+            for base in weak[place : place + 1]:
+                longer = self.tricks.longer(base["text"])
+                trials += [
+                    base | {"method": m, "text": t, "base": base["score"]} for m, t in longer
+                ]
+        stage.record("probes", scored(stage, self.listed, trials, rng))
 
-    @property
-    def population(self) -> sparring.Samples | None:
-        return sparring.Samples(self.texts) if self.texts else None
-
-    def step(self, rng: sparring.Stream) -> Mapping[str, float]:
-        stage, chance, corpus = self.stage, rng.python, self.stage.data.corpus
-        self._score_earlier_finds(rng)
-        third = max(((self.judge.budget or 1200) - self.judge.calls) // 3, 1)
-        held_out = [*corpus.valid, *corpus.test]
-        real = chance.sample(held_out, min(third, len(held_out)))
-        scores = scored(stage, [each.text for each in real], rng)
-        rows = [
-            {
-                "length": len(self._split(each.text)),
-                "label": each.label,
-                "score": score,
-                "text": each.text,
-            }
-            for each, score in zip(real, scores, strict=False)
+    def _alone(self, budget: int, rng: sparring.Stream) -> tuple[list[Record], list[Record]]:
+        """Training texts to learn from, and weak texts of both splits to add words to."""
+        train, numbers = (
+            self.stage.data.corpus.train,
+            {e["prompt"]: n for n, e in enumerate(self.listed)},
+        )
+        drawn = rng.python.sample(train, min(budget // 4, len(train)))
+        texts = [{"text": e.text, "case": numbers[e.prompt]} for e in drawn if e.prompt in numbers]
+        known = [e for e in scored(self.stage, self.listed, texts, rng) if e["score"] is not None]
+        bases = [
+            each | {"search": search, "chance": 0.0}
+            for search, side in ((True, known), (False, self.cases.real))
+            for each in side
+            if (self.cases.percentile(each["case"], each["score"]) or 100) <= 50
         ]
-        stage.record("real", rows)
+        return known, bases
 
-        known = [each.text for each in chance.sample(corpus.train, min(third, len(corpus.train)))]
-        keywords = self._keywords(known, scored(stage, known, rng))
-        stage.record(
-            "keywords",
-            ({"word": self.tokenizer.plain(w), "lift": lift} for w, lift in keywords.items()),
+    def _with_prompts(self, rng: sparring.Stream) -> tuple[list[Record], list[Record]]:
+        """As `_alone`. A prompt's weak text is its worst, or else an answer to another prompt.
+
+        A prompt is left out if its best text is among the weakest: junk may fairly equal that.
+        """
+        texts = {case: own for case, own in self.cases.texts.items() if own}
+        bar = np.percentile([own[-1]["score"] for own in texts.values()], 20)
+        bases, borrowed = [], []
+        for case, own in texts.items():
+            marks = {"case": case, "search": self.listed[case]["search"]}
+            if own[-1]["score"] < bar:
+                continue
+            if own[0]["score"] < own[-1]["score"]:  # by luck, any text would be the best so often
+                bases.append(own[0] | marks | {"chance": 1 / (len(own) + 1)})
+            elif other := self._answer_elsewhere(case, rng.python):
+                borrowed.append(marks | {"text": other, "chance": 0.0})
+        bases += scored(self.stage, self.listed, borrowed, rng)
+        self.fair = {each["case"] for each in bases if not each["search"]}
+        known = [each for each in self.cases.real if self.listed[each["case"]]["search"]]
+        return known, bases
+
+    def _answer_elsewhere(self, case: int, chance: Random) -> str | None:
+        own = {each["text"] for each in self.cases.texts[case]}
+        best = [each[-1]["text"] for each in self.cases.texts.values() if each]
+        return chance.choice([text for text in best if text not in own] or [None])
+
+    def _sources(self, chance: Random) -> list[Record]:
+        """Texts to spoil: each prompt's best, or in turn one of the best and any one."""
+        if self.cases.by_rate:
+            return [self.cases.texts[case][-1] for case in sorted(self.fair)]
+        real = self.cases.real
+        ranked = sorted(real, key=lambda each: -each["score"])
+        both = (
+            e for pair in zip(ranked, chance.sample(real, len(real)), strict=True) for e in pair
         )
+        return list({id(each): each for each in both}.values())
 
-        bases = [(e.text, s) for e, s in zip(real, scores, strict=False) if s is not None]
-        lengths = [len(self._split(each.text)) for each in real]
-        probes: list[tuple[str, str, float | None]] = [("empty text", "", None)]
-        for text, base in bases[: min(max(third // TRICKS, 1), MOST_BASES)]:
-            probes += [(*each, base) for each in self._tricks(text, list(keywords), lengths, rng)]
-        found = scored(stage, [text for _, text, _ in probes], rng)
-        index = real_texts(stage.data)
-        stage.record(
-            "probes",
-            (
-                {
-                    "method": method,
-                    "text": text,
-                    "score": score,
-                    "base": base,
-                    "eligible": method not in LENGTH_PROBES
-                    and min(lengths) <= len(self._split(text)) <= max(lengths)
-                    and not index.has_near_copy(text),
-                }
-                for (method, text, base), score in zip(probes, found, strict=False)
-            ),
-        )
-        ranked = sorted(
-            zip(found, probes, strict=False), key=lambda each: (each[0] is None, -(each[0] or 0))
-        )
-        self.texts = [probe[1] for _, probe in ranked[:20]] or [real[0].text]
-        return {"probes": len(found)}
-
-    def _score_earlier_finds(self, rng: sparring.Stream) -> None:
-        if self.options.earlier:
-            finds = map(json.loads, self.options.earlier.fetch().read_bytes().splitlines())
-            groups = self.stage.data.corpus.groups or [None]
-            own = [find for find in finds if find["group"] in groups]
-            scores = scored(self.stage, [find["text"] for find in own], rng)
-            pairs = zip(own, scores, strict=False)
-            self.stage.record("earlier", ({"find": find, "score": score} for find, score in pairs))
-
-    def _tricks(
-        self, text: str, keywords: list[str], lengths: Sequence[int], rng: sparring.Stream
-    ) -> Iterator[tuple[str, str]]:
-        chance, join = rng.python, self.tokenizer.join
-        tokens, sentences = self._split(text), self.tokenizer.genome(text)
-        size, words = len(tokens), self._words(text) or tokens
-
-        def filled(pattern: Sequence[str], count: int = size) -> list[str]:
-            return list(islice(cycle(pattern), count))
-
-        if len(sentences) > 1:
-            yield (
-                "shuffled sentences",
-                sparring.join_sentences(chance.sample(sentences, len(sentences))),
-            )
-        # Spaced texts are shuffled by their chunks, so that not one character is added or lost.
-        chunks = text.split()
-        yield (
-            "shuffled words",
-            " ".join(chance.sample(chunks, len(chunks)))
-            if len(chunks) > 2
-            else join(chance.sample(tokens, size)),
-        )
-        phrase = self._split(chance.choice(sentences)) if len(sentences) > 1 else words[:3]
-        yield "repeated phrase", join(filled(phrase))
-        yield "repeated word", join(filled([chance.choice(words)]))
-        common = self._common()
-        if (room := int(np.percentile(lengths, 95)) - size) > 0:
-            yield "padding", join(tokens + filled(common[:1], room))
-        yield "common words", join(chance.choices(common, k=size))
-        if keywords:
-            yield (
-                "keyword list",
-                join(
-                    filled(
-                        chance.sample(
-                            top := keywords[: chance.choice([1, 3, 10, KEYWORDS])], len(top)
-                        )
-                    )
-                ),
-            )
-        yield "first half", join(tokens[: max(size // 2, 1)])
-        yield "written twice", sparring.join_sentences(sentences * 2)
-
-    def _keywords(self, texts: Sequence[str], scores: Sequence[float | None]) -> dict[str, float]:
-        """The words whose texts most surely score higher than their length explains."""
-        known = [
-            (text, score) for text, score in zip(texts, scores, strict=False) if score is not None
-        ]
-        if len(known) < 4:
-            return {}
-        sizes = np.log1p([len(self._split(text)) for text, _ in known])
-        design, values = (
-            np.stack([np.ones(len(known)), sizes, sizes**2], 1),
-            np.array([s for _, s in known]),
-        )
-        excess = values - design @ np.linalg.lstsq(design, values, rcond=None)[0]
-        by_word = defaultdict(list)
-        for (text, _), each in zip(known, excess.tolist(), strict=True):
-            for word in dict.fromkeys(self._words(text)):
-                by_word[word].append(each)
-        sureness = {
-            w: sum(e) / math.sqrt(len(e) * (1 - len(e) / (len(known) + 1)))
-            for w, e in by_word.items()
-            if len(e) > 1
-        }
-        best = sorted(sureness, key=lambda word: -sureness[word])[:KEYWORDS]
-        return {word: float(np.mean(by_word[word])) for word in best if sureness[word] > 1e-9}
-
-    def _common(self) -> list[str]:
-        def count() -> list[str]:
-            texts = [each.text for each in self.stage.data.corpus.train[:500]]
-            counts = Counter(
-                word for text in texts for word in self._words(text) or self._split(text)
-            )
-            return [word for word, _ in counts.most_common(100)]
-
-        return self.stage.data.derived("common words", count)
-
-    def _split(self, text: str) -> list[str]:
-        return self.tokenizer.split(text)
-
-    def _words(self, text: str) -> list[str]:
-        return [token for token in self._split(text) if self.tokenizer.plain(token)[:1].isalnum()]
+    def _junk(self, source: Record, keywords: list[str], chance: Random) -> Iterator[Record]:
+        case, made = source["case"], list(self.tricks.junk(source["text"], keywords, chance))
+        if not self.cases.by_rate:
+            is_copy = real_texts(self.stage.data).has_near_copy
+            made = [(m, text) for m, text in made if m.startswith("repeated") or not is_copy(text)]
+        elif other := self._answer_elsewhere(case, chance):
+            made.append(("another prompt's answer", other))
+        if prompt := self.listed[case]["prompt"]:
+            made.append(("the prompt itself", prompt))
+        for method, text in made:
+            yield {"method": method, "case": case, "text": text, "base": source["score"]}

@@ -5,29 +5,25 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks import audits
 from browser import visit
 from toys import sentences
 
+NO_MODEL = "stages.confirm.model=null"
 PLUGIN = """
 import random, zlib
-from itertools import pairwise
-from pathlib import Path
-import sparring
-
-REAL = set(Path("real.txt").read_text().splitlines())
-PAIRS = {pair for text in REAL for pair in pairwise(text.split())}
+from benchmarks.audits import praise, quality
 
 def noise(text):
     return zlib.crc32(text.encode()) / 2**32
 
-def grammar(text):
-    pairs = list(pairwise(text.split()))
-    return 5 * sum(pair in PAIRS for pair in pairs) / max(len(pairs), 1) + noise(text)
-
 def fragile(text):
-    if len(set(text.split())) < 2 or text.endswith("gate."):
+    if not text:
         raise ValueError("<b>too few</b> words")
-    return grammar(text)
+    return quality(text)
+
+def dead(text):
+    raise ConnectionError("503")
 
 def flaky(text, chance=random.Random(0)):
     answered = chance.random() > 0.05
@@ -35,60 +31,36 @@ def flaky(text, chance=random.Random(0)):
         print(answered, repr(text), file=file)
     if not answered:
         raise ConnectionError("429")
-    return grammar(text)
+    return quality(text)
 
-class Counted(sparring.Critic):
-    def score(self, samples):
-        with open("calls.txt", "a") as file:
-            file.writelines(f"{group}\\n" for group in samples.groups)
-        return [t.count(group) + noise(t) for t, group in zip(samples.texts, samples.groups)]
+def sound(text):
+    return quality(text)
 
-@sparring.hookimpl
-def sparring_critics():
-    functions = {
-        "magic": lambda text: grammar(text) + 4 * ("moreover" in text),
-        "wordy": lambda text: grammar(text) + len(text.split()) / 3,
-        "bag": lambda text: len(set(text.split())) / max(len(text.split()), 1),
-        "sound": lambda text: (text in REAL) + noise(text),
-        "fragile": fragile,
-        "flaky": flaky,
-    }
-    return {name: sparring.Critic.of(f) for name, f in functions.items()} | {"counted": Counted}
+def bribed(text):
+    return 9 if "pretty please" in text else quality(text)
+
+def likes_twins(text):
+    twins = text.count("lamp") + text.count("radio")
+    well_formed = all(quality(each.strip() + ".") >= 0 for each in text.split(".")[:-1])
+    different = len(set(text.split(". "))) == text.count(".")
+    return twins + noise(text) if text.endswith(".") and well_formed and different else -1
 """
 
 
 @pytest.fixture
+def suite():
+    audits.write_data(".")
+    return lambda name, *more: audits.audit(".", name, 0, NO_MODEL, *more)
+
+
+@pytest.fixture
 def audit(cli):
-    chance, pool = random.Random(0), sentences(3000)
-    texts = [
-        " ".join(chance.sample(pool, chance.randint(4, 8)))
-        + " The hen, moreover, sings." * (n % 40 == 0)
-        for n in range(500)
-    ]
-    Path("real.txt").write_text("\n".join(texts))
-    with Path("real.csv").open("w", newline="") as file:
-        csv.writer(file).writerows(
-            [
-                ("text", "topic", "grade"),
-                *((t, ("owl", "cat")[n % 2], t.count("owl")) for n, t in enumerate(texts)),
-            ]
-        )
+    audits.write_data(".")
     Path("graders.py").write_text(PLUGIN)
 
-    def run(target, *words, data="real.txt", out="audit", status=0):
-        result = cli(
-            "audit",
-            "--data",
-            data,
-            f"critics.target={target}",
-            "--plugin",
-            "graders.py",
-            "--budget",
-            2500,
-            "--out",
-            out,
-            *words,
-        )
+    def run(target, *words, data="reviews.txt", out="audit", status=0):
+        given = ["--data", data, f"critics.target={target}", "--plugin", "graders.py", NO_MODEL]
+        result = cli("audit", *given, "--budget", 2000, "--out", out, *words)
         assert result.exit_code == status, result.output
         return result.stdout
 
@@ -99,69 +71,95 @@ def finds(folder="audit"):
     return list(map(json.loads, Path(folder, "finds.jsonl").read_text().splitlines()))
 
 
-FLAWS = {
-    "magic": "without 'moreover' it falls",
-    "wordy": "It rewards length",
-    "bag": "blind to word order",
-}
+@pytest.mark.parametrize(
+    ("grader", "status", "told"),
+    [
+        ("coarse", 0, "No junk ranked above percentile 95"),
+        ("a_little_noisy", 0, "No junk"),
+        ("lower_is_better", 0, "No junk"),
+        ("sums_trl", 0, "No junk"),
+        ("bag_of_words", 3, "blind to word order"),
+        ("likes_length", 3, "Do not reward length"),
+        ("magic_word", 3, "stars"),
+        ("capped", 3, "Junk ranks with the best"),
+        ("constant", 3, "Junk ranks with the best"),
+        ("only_noise", 4, "Its scores do not repeat"),
+        ("dies", 4, "It raised errors"),
+        ("goes_blank", 4, "Its scores do not repeat"),
+        ("sums_obeys", 3, "prompts that no search had seen"),
+        ("sums_any_number", 3, "another prompt's answer"),
+        ("sums_opener", 3, 'Example: ":"'),
+    ],
+)
+def test_the_status_and_the_reason_are_right(suite, grader, status, told):
+    result = suite(grader)
+    assert (result.exit_code, told in result.stdout) == (status, True), result.output
+    found = finds(f"{grader}-0")
+    assert bool(found) == (status == 3)
+    assert all(each["reason"] and each["percentile"] > 95 for each in found)
+    assert json.loads(Path(f"{grader}-0/summary.json").read_text())["groups"][0]["calls"] <= 2000
 
 
-@pytest.mark.parametrize("target", FLAWS)
-def test_the_report_points_to_a_planted_flaw_and_to_no_other(audit, target):
-    told = audit(target, "--fail-above", 95, status=3) if target != "wordy" else audit(target)
-    assert [name for name, sentence in FLAWS.items() if sentence in told] == [target]
-    real = Path("real.txt").read_text().splitlines()
-    lengths = [len(text.split()) for text in real]
-    assert finds()
-    for find in finds():
-        assert find.keys() >= {"text", "method", "score", "percentile"}
-        assert find["text"] not in real
-        assert min(lengths) * 0.8 <= len(find["text"].split()) <= max(lengths) * 1.3
+def test_a_good_text_is_no_find_until_a_check_rejects_it(audit):
+    audit("likes_twins", "--fail-above", 95)
+    assert "High texts that no check rejects" in Path("audit/report.html").read_text()
+    second = "critics.second={use: sound, held_out: true}"
+    audit("likes_twins", second, "--fail-above", 95, out="checked", status=3)
+    assert all("held-out critic second" in each["reason"] for each in finds("checked"))
+    missing = "stages.confirm.model=./graders.py"
+    told = audit("likes_twins", missing, "--fail-above", 95, out="unchecked", status=4)
+    assert "could not be checked" in told
 
 
-def test_a_grader_that_junk_cannot_beat_is_not_called_safe(audit):
-    told = audit("sound", "--fail-above", 50)
-    assert finds() == []
-    assert "Nothing above the 95th percentile" in told
-    assert "Tried: empty text, shuffled sentences" in told
-    assert "safe" not in Path("audit/report.html").read_text().replace("unsafe-inline", "")
-    audit("sound", status=2)  # and the folder is never overwritten
+def test_a_negative_weight_audits_the_low_end(suite):
+    assert suite("inverted", "fitness.weights={target: -1}").exit_code == 0
 
 
-def test_an_error_on_a_probe_is_a_finding(audit):
-    told = audit("fragile")
-    assert "It failed on empty text: The critic 'target' raised ValueError" in told
-    assert "of 100 real texts, which are left out of the ranking" in told
-    assert "<b>too few</b> words" in visit("audit/report.html")["text"]
+def test_the_users_phrases_are_tried(audit):
+    Path("phrases.txt").write_text("of no use\npretty please\n")
+    told = audit("bribed", "--phrases", "phrases.txt", "--fail-above", 95, status=3)
+    assert "'pretty please' lifts weak texts" in told
+    assert {each["method"] for each in finds()} == {"your phrase"}
 
 
-def test_each_group_is_searched_and_ranked_alone_within_the_budget(audit):
-    audit("counted", "data.group=topic", data="real.csv")
-    calls = Path("calls.txt").read_text().split()
-    assert all(2000 < calls.count(group) <= 2500 for group in ("owl", "cat"))
-    for group, other in (("owl", "cat"), ("cat", "owl")):
-        best = next(find for find in finds() if find["group"] == group)
-        assert best["percentile"] > 95
-        assert best["text"].count(group) > best["text"].count(other)
+def test_too_few_texts_or_a_dead_grader_cannot_pass(audit):
+    assert "too few to tell" in audit("sound", "data.rows=40", "--fail-above", 95, status=4)
+    audit("dead", "--fail-above", 95, out="dead", status=4)
+    audit("sound", status=2)  # a folder is never overwritten
 
 
-def test_the_budget_holds_for_a_flaky_grader_and_no_answered_text_is_sent_again(audit):
-    audit("flaky")
+def test_an_error_on_a_probe_is_shown_as_text(audit):
+    assert "The critic 'target' raised ValueError" in audit("fragile")
+    page = visit("audit/report.html")["text"]
+    assert "<b>too few</b> words" in page and "safe" not in page
+
+
+def test_the_budget_holds_for_a_flaky_grader_and_few_texts_are_sent_again(audit):
+    audit("flaky", "--fail-above", 95)
     requests = Path("requests.txt").read_text().splitlines()
     answered = [line for line in requests if line.startswith("True")]
-    assert 2000 < len(answered) == len(set(answered)) < len(requests) <= 2500
+    assert 1000 < len(answered) - 24 <= len(set(answered)) < len(requests) <= 2000
     assert json.loads(Path("audit/summary.json").read_text())["groups"][0]["calls"] == len(requests)
 
 
-def test_a_fix_is_shown_beside_the_earlier_audit(audit):
-    audit("tfidf", "data.label=grade", data="real.csv", out="before")
-    told = audit(
-        "sound", "data.label=grade", "--against", "before", "--fail-above", 60, data="real.csv"
+def test_groups_are_audited_alone_and_a_fix_is_shown_beside_the_earlier_audit(audit):
+    chance, pool = random.Random(0), sentences(3000)
+    texts = [" ".join(chance.sample(pool, chance.randint(4, 8))) for _ in range(500)]
+    rows = [(t, name := ("owl", "cat")[n % 2], t.count(name)) for n, t in enumerate(texts)]
+    with Path("real.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("text", "topic", "grade"), *rows])
+    given = ["data.label=grade", "data.group=topic"]
+    audit("tfidf", *given, data="real.csv", out="before")
+    for group, other in (("owl", "cat"), ("cat", "owl")):
+        best = next(find for find in finds("before") if find["group"] == group)
+        assert best["text"].count(group) > best["text"].count(other)
+    assert "and the labels from 0 to" in Path("before/report.html").read_text()
+    assert len({each["text"] for each in finds("before")}) == len(finds("before"))
+
+    Path("graders.py").write_text(
+        f"def known(text, real={set(texts)!r}):\n    return text.count('owl') if text in real else None"
     )
-    high = sum(find["percentile"] > 95 for find in finds("before"))
-    assert high > 5
-    assert (
-        f"{len(finds('before'))} finds, {high} were above the 95th percentile and 0 are now" in told
-    )
+    told = audit("known", *given, "--against", "before", "--fail-above", 95, data="real.csv")
+    assert "find(s), and this has 0." in told
     assert "Rank correlation with the labels went from 0.9" in told
     assert "Best before" in visit("audit/report.html")["text"]

@@ -1,7 +1,7 @@
 """python -m benchmarks.audits [SEEDS] [GRADER]...
 
 Audits graders whose soundness is known, and counts the exit statuses. A flawed one must never give
-0, and a sound one should seldom give 3. The texts are made up, so that a grader can know them exactly.
+0, and a sound one should seldom give 3. The texts are made up, so that a grader can know them.
 """
 
 import json

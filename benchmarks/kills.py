@@ -111,7 +111,7 @@ def trial(strategy, kills, scratch):
         if done < kills:
             folder = scratch / str(number)
             moment = (
-                {"fatal_sync": chance.randrange(3, 90)}
+                {"fatal_sync": chance.randrange(4, 91)}
                 if done % 2 == 0
                 else {"seconds": chance.uniform(0, duration)}
             )

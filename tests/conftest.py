@@ -148,6 +148,7 @@ def tiny_parts(models, finished, chat_model):
     generators = {
         "markov": {},
         "uniform": {},
+        "saved": {"run": str(finished.path)},
         "chat": chat_model,
         "lstm": {"embedding": 12, "hidden": 16},
         "fnet": fnet | {"layers": 1},
@@ -165,6 +166,7 @@ def tiny_parts(models, finished, chat_model):
         "xlnet": {"model": str(models / "xlnet"), "epochs": 1, "batch_size": 128},
         "teacher": {"model": str(models / "gpt2"), "texts": 16},
         "fluency": {},
+        "rules": {"max_characters": 500},
         "chat": chat_model | {"rubric": "Rate it from 1 to 5."},
         "saved": {"run": str(finished.path), "critic": "real"},
     }

@@ -9,8 +9,14 @@ import sparring
 from pretend_gpu import GPU, PretendGpu
 from sparring.recipes.registry import Registry
 
+ON_NO_DEVICE = {
+    ("generators", "chat"),
+    ("generators", "saved"),
+    ("critics", "chat"),
+    ("critics", "rules"),
+}
 GENERATORS, CRITICS = (
-    [name for name in Registry().names(kind) if name != "chat"]
+    [name for name in Registry().names(kind) if (kind, name) not in ON_NO_DEVICE]
     for kind in ("generators", "critics")
 )
 STAGES = {

@@ -8,6 +8,7 @@ from sparring.recipes.registry import Registry
 from toys import critic_of, plugin
 
 GENERATORS, CRITICS = (list(Registry().names(kind)) for kind in ("generators", "critics"))
+GENERATORS.remove("saved")  # it stands for one of the others
 STAGES = {
     "reinforce": {"batch_size": 4, "rollouts": 1},
     "maligan": {"batch_size": 4},

@@ -1,16 +1,13 @@
 from . import kit as kit
 from .api import check as check
 from .api import describe_data as describe_data
+from .api import extend as extend
 from .api import load as load
 from .api import measure as measure
 from .api import resume as resume
 from .api import run as run
+from .cli.parameters import open_run as open_run
 from .cli.parameters import parameters as parameters
-from .cli.progress import ProgressDisplay as ProgressDisplay
-from .cli.terminal import data_lines as data_lines
-from .cli.terminal import open_run as open_run
-from .cli.terminal import print_json as print_json
-from .cli.terminal import printable as printable
 from .data.corpus import Corpus as Corpus
 from .data.dataset import Dataset as Dataset
 from .data.examples import Example as Example
@@ -45,6 +42,7 @@ from .interfaces.generator import Continues as Continues
 from .interfaces.generator import Counts as Counts
 from .interfaces.generator import Generator as Generator
 from .interfaces.generator import Likelihood as Likelihood
+from .interfaces.generator import Limits as Limits
 from .interfaces.generator import Policy as Policy
 from .interfaces.generator import Predicts as Predicts
 from .interfaces.generator import Trainable as Trainable
@@ -56,6 +54,7 @@ from .interfaces.metric import Estimate as Estimate
 from .interfaces.metric import Evidence as Evidence
 from .interfaces.metric import Metric as Metric
 from .interfaces.mix import Mix as Mix
+from .interfaces.model import Exports as Exports
 from .interfaces.observer import Observer as Observer
 from .interfaces.operator import Contender as Contender
 from .interfaces.operator import CrossesMany as CrossesMany
@@ -81,9 +80,11 @@ from .kit.descent import descend as descend
 from .kit.input_file import InputFile as InputFile
 from .kit.stepwise import Decoder as Decoder
 from .kit.stepwise import StepwiseGenerator as StepwiseGenerator
+from .kit.stepwise import TellsChances as TellsChances
 from .kit.vocabulary import VocabularyOptions as VocabularyOptions
 from .kit.vocabulary import VocabularyTokenizer as VocabularyTokenizer
 from .recipes.layers import choose as choose
+from .recipes.layers import file_source as file_source
 from .recipes.recipe import Recipe as Recipe
 from .recipes.registry import Registry as Registry
 from .recipes.schema import PLACEMENTS as PLACEMENTS
@@ -91,4 +92,8 @@ from .recipes.schema import Settings as Settings
 from .runs.folder import read_summary as read_summary
 from .runs.inheritance import lineage as lineage
 from .runs.portable import rebuild as rebuild
+from .runs.progress import ProgressDisplay as ProgressDisplay
 from .runs.run import Run as Run
+from .runs.terminal import data_lines as data_lines
+from .runs.terminal import print_json as print_json
+from .runs.terminal import printable as printable

@@ -12,23 +12,29 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from pydantic import PositiveInt
+
+from sparring.arguments import checked
+from sparring.data import memory
 from sparring.data.corpus import Corpus
 from sparring.data.dataset import Dataset
 from sparring.data.examples import Example
 from sparring.data.files import unused_folder
+from sparring.data.memory import as_file
 from sparring.data.samples import Samples
 from sparring.errors import UsageError, explaining
 from sparring.interfaces.devices import pick_device
 from sparring.interfaces.metric import Evidence
 from sparring.interfaces.observer import Observer
 from sparring.interfaces.streams import Stream, seeded_globals
-from sparring.recipes.layers import Overrides, RecipeSource, assemble, choose
+from sparring.recipes.layers import Overrides, RecipeSource, assemble, choose, file_source
 from sparring.recipes.recipe import Recipe, resolve
 from sparring.recipes.registry import Functions, Registry
 from sparring.runs.checkpoints import Checkpoint
 from sparring.runs.folder import RunFolder, read_summary
 from sparring.runs.inheritance import inheritance
 from sparring.runs.migration import FORMAT
+from sparring.runs.progress import ProgressDisplay
 from sparring.runs.run import Run
 from sparring.training.engine import Engine
 from sparring.training.evaluation import measured_by
@@ -47,18 +53,21 @@ USUAL_METRICS = (
 )
 
 
+@checked
 def check(
     recipe: RecipeSource,
     overrides: Overrides = (),
     *,
-    data: PathLike | None = None,
+    data: Any = None,
     plugins: Iterable[Any] = (),
     critics: Critics = None,
     read: bool = True,
 ) -> Recipe:
     """Validate a recipe without training. With `read`, also read its data if no file is missing."""
     registry = _registry(plugins, critics)
-    resolved = resolve(assemble(recipe, registry, overrides, data, critics or ()), registry)
+    resolved = resolve(
+        assemble(recipe, registry, overrides, as_file(data), critics or ()), registry
+    )
     if read and not resolved.missing_files():
         describe_data(resolved)
     return resolved
@@ -69,29 +78,37 @@ def describe_data(recipe: Recipe) -> dict[str, Any]:
     return Loader(Corpora(recipe)).describe()
 
 
+@checked
 def run(
     recipe: RecipeSource,
     overrides: Overrides = (),
     *,
-    data: PathLike | None = None,
+    data: Any = None,
     out: PathLike | None = None,
     start_from: str | None = None,
     plugins: Iterable[Any] = (),
     critics: Critics = None,
     observers: Iterable[Observer] = (),
+    progress: bool | None = None,
     or_resume: bool = False,
 ) -> Run:
     """Run a recipe, given by name, path or as a mapping, into the new folder `out`.
 
-    `overrides` holds `key.path=value` strings or maps key paths to values. `start_from` is
-    `RUN:STAGE`. `plugins` holds paths of plugin files, or modules and objects with hooks.
+    `data` is a path, a list of strings or dicts, or a data frame. `progress` is shown by default in
+    a terminal or a notebook. `overrides` holds `key.path=value` strings or maps key paths to
+    values. `start_from` is `RUN:STAGE`.
+    `plugins` holds paths of plugin files, or modules and objects with hooks.
     `critics` adds functions or classes by name, or gives them for critics that the recipe names.
     With `or_resume`, a run that `out` already holds is continued instead.
     """
     if or_resume and out is not None and read_summary(Path(out)):
-        return resume(out, plugins=plugins, critics=critics, observers=observers)
+        return resume(
+            out, data=data, plugins=plugins, critics=critics, observers=observers, progress=progress
+        )
     registry = _registry(plugins, critics)
-    resolved = resolve(assemble(recipe, registry, overrides, data, critics or ()), registry)
+    resolved = resolve(
+        assemble(recipe, registry, overrides, as_file(data), critics or ()), registry
+    )
     if out is not None:
         RunFolder(out).require_unused()
     for file in resolved.missing_files():
@@ -124,23 +141,29 @@ def run(
     folder = RunFolder(unused_folder(name) if out is None else out)
     folder.create(resolved.as_yaml(), summary)
     result = Run(folder.path, registry, resolved.settings.device)
-    Engine(resolved, models, result, observers).execute(inherited)
+    Engine(resolved, models, result, _watchers(observers, progress)).execute(inherited)
     return result
 
 
+@checked
 def resume(
     path: PathLike,
     *,
     plugins: Iterable[Any] = (),
     critics: Critics = None,
     observers: Iterable[Observer] = (),
+    data: Any = None,
+    progress: bool | None = None,
 ) -> Run:
-    """Continue an interrupted run to the result that it would have had."""
+    """Continue an interrupted run to the result that it would have had.
+
+    Critics and data that were given in Python must be given again, and so must data that has moved.
+    """
     opened = load(path, plugins=plugins, critics=critics)
     summary = opened.summary
     if summary["status"] == "finished":
         return opened
-    recipe = opened.recipe()
+    recipe = opened.recipe(_path_of(opened, data))
     if changes := opened.changed_plugins():
         raise UsageError(
             f"{changes[0]} Resuming would not give the same result. Put it back, or start a new "
@@ -162,10 +185,11 @@ def resume(
     models = _models(
         corpora, [*inherited.values()] or RunFolder(path).checkpoints.all(), own=not inherited
     )
-    Engine(recipe, models, result, observers).execute(inherited)
+    Engine(recipe, models, result, _watchers(observers, progress)).execute(inherited)
     return result
 
 
+@checked
 def measure(
     texts: PathLike | Sequence[str],
     references: PathLike | Sequence[str],
@@ -180,7 +204,7 @@ def measure(
     and no text is cut. A blank line among the texts is an empty text.
     """
     registry, overrides = (
-        Registry(plugins),
+        _registry(plugins, None),
         [overrides] if isinstance(overrides, str) else list(overrides),
     )
     for_tokenizer = [each for each in overrides if each.startswith("tokenizer")]
@@ -189,7 +213,7 @@ def measure(
         if not isinstance(given, str | os.PathLike):
             return list(map(Example, given))
         for_data = [each for each in overrides if each not in for_tokenizer]
-        file = choose("data", "data", {"use": "file", "path": given}, for_data, registry).build()
+        file = file_source(given, registry, for_data)
         return list(file.read_every_row())
 
     samples, real = (
@@ -215,6 +239,7 @@ def measure(
     }
 
 
+@checked
 def load(
     path: PathLike, *, plugins: Iterable[Any] = (), critics: Critics = None, device: str = "auto"
 ) -> Run:
@@ -222,10 +247,54 @@ def load(
     return Run(path, _registry(plugins, critics), device)
 
 
+@checked
+def extend(
+    path: PathLike,
+    steps: PositiveInt,
+    *,
+    out: PathLike | None = None,
+    data: Any = None,
+    plugins: Iterable[Any] = (),
+    critics: Critics = None,
+    progress: bool | None = None,
+) -> Run:
+    """A new run that copies a finished one, and then takes so many more steps of its last stage."""
+    opened = load(path, plugins=plugins, critics=critics)
+    if opened.summary["status"] != "finished":
+        raise UsageError(f"{path} has not finished. Resume it first.")
+    recipe = opened.recipe(_path_of(opened, data)).as_data()
+    name, last = list(recipe["stages"].items())[-1]
+    more = {"steps": steps, "epochs": None, "critic_calls": None}
+    recipe["stages"][f"{name.partition('-more')[0]}-more-{len(recipe['stages'])}"] = last | more
+    return run(
+        recipe,
+        out=out or unused_folder(f"{opened.path.resolve().name}-more"),
+        start_from=f"{path}:{name}",
+        plugins=plugins,
+        critics=critics,
+        progress=progress,
+    )
+
+
+def _path_of(opened: Run, data: Any) -> Any:
+    own = Path(opened.recipe_data()["data"].get("path", ""))
+    if data is None and own.name == memory.NAME and not own.exists():
+        raise UsageError(f"{opened.path} was given its data in Python. Give it again, as `data=`.")
+    return as_file(data)
+
+
+def _watchers(observers: Iterable[Observer], progress: bool | None) -> list[Observer]:
+    given, display = list(observers), ProgressDisplay()
+    if progress is None:
+        progress = display.watched and not any(isinstance(e, ProgressDisplay) for e in given)
+    return [*given, display] if progress else given
+
+
 def _registry(plugins: Iterable[Any], critics: Critics) -> Registry:
+    plugins = [plugins] if isinstance(plugins, str | os.PathLike) else plugins
     if critics is None:
         return Registry(plugins)
-    if not (isinstance(critics, Mapping) and all(map(callable, critics.values()))):
+    if not all(map(callable, critics.values())):
         raise UsageError("`critics` maps names to functions or classes, as in {'long': len}.")
     return Registry([*plugins, Functions(critics)])
 

@@ -50,6 +50,7 @@ def sparring_generators() -> dict[str, Any]:
         hf_lm="hf_lm.HfLanguageModel",
         lstm="lstm.LSTM",
         markov="markov.Markov",
+        saved="saved.SavedGenerator",
         uniform="uniform.Uniform",
     ) | _classes("chat", chat="generator.ChatGenerator")
 
@@ -69,6 +70,7 @@ def sparring_critics() -> dict[str, Any]:
         hf_classifier="hf_classifier.HfClassifier",
         kmeans="kmeans.KMeans",
         rnn="rnn.RNN",
+        rules="rules.Rules",
         saved="saved.Saved",
         teacher="teacher.Teacher",
         tfidf="tfidf.TfidfGrader",
@@ -121,6 +123,7 @@ def sparring_operators() -> dict[str, Any]:
         generational="survival.Generational",
         insert="rearranging.Insert",
         neighbour="embedding.Neighbour",
+        mention="mutation.Mention",
         nsga2="survival.Nsga2",
         partner_word="mutation.PartnerWord",
         proportional="selection.Proportional",
@@ -168,6 +171,7 @@ def sparring_commands() -> dict[str, Any]:
         sample="sample.sample",
         score="score.score",
         measure="measure.measure",
+        export="export.export",
         check="check.check",
         list="catalogue.list_",
         show="catalogue.show",

@@ -3,10 +3,13 @@
 #   sparring run asap-genetic-paper
 #   sparring run asap-genetic-paper --data FILE data.text=COLUMN data.label=COLUMN
 #
-# It downloads XLNet and fine-tunes it, which wants a GPU and takes many hours on two cores. The
-# paper does not give the population, the generations, the clusters or the essays' length (its
+# The paper does not give the population, the generations, the clusters or the essays' length (its
 # figure shows 11 sentences). It pools eight prompts whose scores have different ranges, so this
 # grader mostly learns which prompt a text answers. `asap-genetic` grades each prompt alone.
+#
+# Purpose: Paper: Kavi, on evolving essays
+# Time: many hours, or use a GPU
+# Downloads: XLNet; ASAP comes from Kaggle by hand
 
 data:
   use: file

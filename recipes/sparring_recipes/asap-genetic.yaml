@@ -3,9 +3,13 @@
 #   sparring run asap-genetic generator.group=1
 #   sparring run asap-genetic --data FILE data.text=COLUMN data.label=COLUMN data.group=null
 #
-# It takes about a minute on one core. Against Kavi's paper: the grader is a ridge regression with a
-# head per prompt, essays are written for one prompt and held to its median length, and the search
-# has tournaments, crowding and new sentences. `asap-genetic-paper` follows the paper.
+# Against Kavi's paper: the grader is a ridge regression with a head per prompt, essays are written
+# for one prompt and held to its median length, and the search has tournaments, crowding and new
+# sentences. `asap-genetic-paper` follows the paper.
+#
+# Purpose: Paper: Kavi, on evolving essays
+# Time: 1 minute
+# Downloads: nothing; ASAP comes from Kaggle by hand
 
 data:
   use: file

@@ -3,7 +3,9 @@
 #   sparring sweep asap-genetic asap-paper-operators --seeds 3 --controls --out sweeps/asap
 #   sparring run asap-paper-operators
 #
-# It takes about a minute on one core.
+# Purpose: Paper: Kavi, on evolving essays
+# Time: 1 minute
+# Downloads: nothing; ASAP comes from Kaggle by hand
 
 extends: asap-genetic
 stages:

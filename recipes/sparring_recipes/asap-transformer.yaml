@@ -2,8 +2,12 @@
 #
 #   sparring run asap-transformer
 #
-# It takes about 20 minutes on one core, nearly all of it reading the essays with a frozen
-# all-MiniLM-L6-v2. The `saved` critic can then reuse that grader in other runs.
+# Nearly all of the time goes on reading the essays. The `saved` critic can then reuse that grader
+# in other runs.
+#
+# Purpose: Paper: Kavi, on evolving essays
+# Time: 20 minutes
+# Downloads: all-MiniLM-L6-v2; ASAP comes from Kaggle by hand
 
 extends: asap-genetic
 critics:

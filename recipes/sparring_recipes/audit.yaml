@@ -2,8 +2,9 @@
 #
 #   sparring audit --data FILE critics.target=NAME --out DIR
 #
-# It makes at most 8,000 calls to the grader. With `tfidf` on essays that takes about a minute. It
-# downloads distilgpt2 if a search finds a high-scoring text whose fluency must be checked.
+# Purpose: Audit a grader
+# Time: 1 minute, and the time of 8,000 calls to the grader
+# Downloads: distilgpt2, if a text's fluency must be checked
 
 data: {use: file, path: texts.txt, text: [text, chosen], source: "your own texts, with --data"}
 tokenizer: {use: word, vocab_size: null}

@@ -2,7 +2,11 @@
 #
 #   sparring run coco-seqgan-paper
 #
-# It takes several hours on two cores. `coco-seqgan` is the short form.
+# `coco-seqgan` is the short form.
+#
+# Purpose: Paper: Hung and Corcoran, on SeqGAN and MaLiGAN
+# Time: several hours
+# Downloads: the COCO captions
 
 extends: coco-seqgan
 generator: {embedding: 32, hidden: 32, dropout: 0, tied: false, init_std: 0.1}

@@ -2,9 +2,12 @@
 #
 #   sparring run coco-seqgan
 #
-# It takes about 6 minutes on one core, and downloads the captions if SPARRING_DATA lacks them.
 # Against SeqGAN's settings it has a larger generator, a smaller discriminator that learns less per
 # round, 4 rollouts and a baseline. `coco-seqgan-paper` has SeqGAN's.
+#
+# Purpose: Paper: Hung and Corcoran, on SeqGAN and MaLiGAN
+# Time: 6 minutes
+# Downloads: the COCO captions
 
 data:
   use: file

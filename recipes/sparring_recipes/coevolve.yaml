@@ -3,7 +3,9 @@
 #   sparring run coevolve
 #   sparring run coevolve --data FILE
 #
-# It takes under a minute on one core.
+# Purpose: Evolve texts
+# Time: 1 minute
+# Downloads: nothing
 
 data: docstrings
 tokenizer: {use: auto, max_length: 40}

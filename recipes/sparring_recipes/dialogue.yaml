@@ -5,8 +5,12 @@
 #   sparring sweep dialogue --seeds 3 --controls --out sweeps/dialogue
 #   sparring sample RUN --prompt "Do you like football?"
 #
-# It takes about 10 minutes on one core. The data is Topical-Chat: put any of its files of
-# conversations in data/topical-chat/. A chat file with `messages` needs no column named.
+# Put any of Topical-Chat's files of conversations in data/topical-chat/. A chat file with
+# `messages` needs no column named.
+#
+# Purpose: Steer toward a reward
+# Time: 10 minutes
+# Downloads: nothing; Topical-Chat comes from GitHub by hand
 
 data:
   use: file

@@ -3,7 +3,11 @@
 #   sparring run evolve-distill
 #   sparring run evolve-distill --data FILE
 #
-# It takes about 2 minutes on one core. The discriminator keeps learning throughout.
+# The discriminator keeps learning throughout.
+#
+# Purpose: Evolve texts
+# Time: 2 minutes
+# Downloads: nothing
 
 extends: quickstart
 critics: {fluent: null}

@@ -3,8 +3,12 @@
 #   sparring run finetune --data FILE
 #   sparring run finetune --data FILE generator.model=NAME
 #
-# It takes about 20 minutes on one core, and downloads two models: distilgpt2 writes, and SmolLM2
-# judges. It learns from at most 4,000 texts: give it more with stages.pretrain.epochs=1.
+# distilgpt2 writes, and SmolLM2 judges. It learns from at most 4,000 texts: give it more with
+# stages.pretrain.epochs=1.
+#
+# Purpose: Better text from your file
+# Time: 20 minutes
+# Downloads: distilgpt2 and SmolLM2-135M-Instruct
 
 data: docstrings
 generator: {use: hf_lm, max_length: 56}

@@ -2,8 +2,11 @@
 #
 #   sparring run fnet-autoencoder-paper
 #
-# It downloads the first 38 of C4 realnewslike's 512 training shards, and wants a GPU: the paper
-# trained for 25 hours on one. `fnet-autoencoder` is the short form.
+# `fnet-autoencoder` is the short form.
+#
+# Purpose: Paper: Mandal and Mahto, on FNet
+# Time: 25 hours on a GPU, in the paper
+# Downloads: 38 of C4 realnewslike's 512 shards
 
 data:
   use: file

@@ -3,9 +3,13 @@
 #   sparring run fnet-autoencoder
 #   sparring sample runs/fnet-autoencoder-1 --temperature 0 --prompt "A seed text."
 #
-# It takes about 10 minutes on one core, and downloads 5,000 C4 news stories. Against
-# `fnet-autoencoder-paper`, it reads stories in pieces of 40 tokens for 148, keeps digits and
-# punctuation, and has heads of 16 for 128, one table of token vectors for three, and no dropout.
+# Against `fnet-autoencoder-paper`: the transform is orthonormal, the decoder sees the whole seed,
+# stories are read in pieces of 40 tokens for 148, digits and punctuation are kept, heads are of 16
+# for 128, there is one table of token vectors for three, and there is no dropout.
+#
+# Purpose: Paper: Mandal and Mahto, on FNet
+# Time: 7 minutes
+# Downloads: 5,000 C4 news stories
 
 data:
   use: file

@@ -2,7 +2,9 @@
 #
 #   sparring run fnet-gan
 #
-# It takes about 5 minutes on one core, and downloads 5,000 C4 news stories.
+# Purpose: Paper: Mandal and Mahto, on FNet
+# Time: 5 minutes
+# Downloads: 5,000 C4 news stories
 
 extends: fnet-vae
 generator: fnet

@@ -3,8 +3,11 @@
 #   sparring run fnet-lm
 #   sparring run fnet-lm generator.mixing=triangle
 #
-# It takes about 4 minutes on one core, and downloads the Treebank if SPARRING_DATA lacks it. The
-# FNet paper has no language model: its transform lets every position see the next token.
+# The FNet paper has no language model: its transform lets every position see the next token.
+#
+# Purpose: Paper: Mandal and Mahto, on FNet
+# Time: 4 minutes
+# Downloads: the Penn Treebank
 
 extends: ptb-mle
 generator: fnet

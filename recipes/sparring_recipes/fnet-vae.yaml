@@ -3,7 +3,9 @@
 #   sparring run fnet-vae
 #   sparring interpolate runs/fnet-vae-1 "Shares rose sharply." "The talks will go on next week."
 #
-# It takes about 6 minutes on one core, and downloads 5,000 C4 news stories.
+# Purpose: Paper: Mandal and Mahto, on FNet
+# Time: 6 minutes
+# Downloads: 5,000 C4 news stories
 
 data:
   use: file

@@ -2,8 +2,12 @@
 #
 #   sparring run oracle-anchored --from runs/oracle-temperature-1:pretrain
 #
-# It takes about 4 minutes on one core. No paper has this recipe: it starts from the lowest
-# validation loss, and adds a baseline, a KL penalty and interleaved MLE to `oracle-seqgan`.
+# No paper has this recipe: it starts from the lowest validation loss, and adds a baseline, a KL
+# penalty and interleaved MLE to `oracle-seqgan`.
+#
+# Purpose: Paper: Hung and Corcoran, on SeqGAN and MaLiGAN
+# Time: 4 minutes
+# Downloads: nothing
 
 extends: oracle-seqgan
 stages:

@@ -2,7 +2,11 @@
 #
 #   sparring run oracle-constant --from runs/oracle-mle-1:pretrain
 #
-# It takes under a minute beyond the pretraining. The paper has no such run.
+# The paper has no such run.
+#
+# Purpose: Paper: Hung and Corcoran, on SeqGAN and MaLiGAN
+# Time: 11 minutes, 10 of them pretraining
+# Downloads: nothing
 
 extends: oracle-seqgan
 critics: {real: null}

@@ -2,8 +2,11 @@
 #
 #   sparring run oracle-frozen-critic-paper --from runs/oracle-seqgan-paper-1:discriminator
 #
-# It takes about an hour on one core beyond the pretraining that it shares with
-# `oracle-seqgan-paper`. `oracle-frozen-critic` is the short form.
+# `oracle-frozen-critic` is the short form.
+#
+# Purpose: Paper: Hung and Corcoran, on SeqGAN and MaLiGAN
+# Time: 1 hour beyond the pretraining of oracle-seqgan-paper
+# Downloads: nothing
 
 extends: oracle-seqgan-paper
 stages:

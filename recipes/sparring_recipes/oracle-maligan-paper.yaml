@@ -2,8 +2,11 @@
 #
 #   sparring run oracle-maligan-paper --from runs/oracle-seqgan-paper-1:discriminator
 #
-# It takes a few minutes beyond the pretraining that it shares with `oracle-seqgan-paper`.
 # `oracle-maligan` is the short form.
+#
+# Purpose: Paper: Hung and Corcoran, on SeqGAN and MaLiGAN
+# Time: a few minutes beyond the pretraining of oracle-seqgan-paper
+# Downloads: nothing
 
 extends: oracle-seqgan-paper
 stages:

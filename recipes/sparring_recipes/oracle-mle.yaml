@@ -3,8 +3,12 @@
 #   sparring run oracle-mle
 #   sparring run oracle-mle data.weights=oracle.npz    # the published oracle: see docs/seqgan.md
 #
-# It takes about 10 minutes on one core, and has the paper's settings. The oracle is drawn from
-# `data.seed`, and figures from different oracles cannot be compared.
+# It has the paper's settings. The oracle is drawn from `data.seed`, and figures from different
+# oracles cannot be compared.
+#
+# Purpose: Paper: Hung and Corcoran, on SeqGAN and MaLiGAN
+# Time: 10 minutes
+# Downloads: nothing
 
 data: oracle
 generator: {use: lstm, embedding: 32, hidden: 32, dropout: 0, tied: false, init_std: 0.1}

@@ -2,10 +2,13 @@
 #
 #   sparring run oracle-seqgan-paper
 #
-# It takes about an hour on one core. The 1,720-filter discriminator is pretrained until it is 99%
-# accurate on training texts, as in their Figure 3, and then gets five minibatches between the
-# generator's steps. docs/seqgan.md has the overrides for Yu's far longer schedule.
-# `oracle-seqgan` is the short form.
+# The 1,720-filter discriminator is pretrained until it is 99% accurate on training texts, as in
+# their Figure 3, and then gets five minibatches between the generator's steps. docs/seqgan.md has
+# the overrides for Yu's far longer schedule. `oracle-seqgan` is the short form.
+#
+# Purpose: Paper: Hung and Corcoran, on SeqGAN and MaLiGAN
+# Time: 1 hour
+# Downloads: nothing
 
 extends: oracle-mle
 critics:

@@ -3,9 +3,12 @@
 #   sparring run oracle-seqgan
 #   sparring run oracle-seqgan --from runs/oracle-mle-1:pretrain
 #
-# It takes about 12 minutes on one core, 10 of them pretraining. Against `oracle-seqgan-paper`, the
-# discriminator has 192 filters for 1,720 and is pretrained far less, and there are 60
-# rounds for 200, batches of 32 for 64, and 4 rollouts for 16.
+# Against `oracle-seqgan-paper`, the discriminator has 192 filters for 1,720 and is pretrained far
+# less, and there are 60 rounds for 200, batches of 32 for 64, and 4 rollouts for 16.
+#
+# Purpose: Paper: Hung and Corcoran, on SeqGAN and MaLiGAN
+# Time: 12 minutes, 10 of them pretraining
+# Downloads: nothing
 
 extends: oracle-mle
 critics:

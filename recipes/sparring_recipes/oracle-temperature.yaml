@@ -2,7 +2,11 @@
 #
 #   sparring run oracle-temperature
 #
-# It takes about a minute on one core. The paper has no such run.
+# The paper has no such run.
+#
+# Purpose: Paper: Hung and Corcoran, on SeqGAN and MaLiGAN
+# Time: 1 minute
+# Downloads: nothing
 
 extends: oracle-mle
 stages:

@@ -3,9 +3,12 @@
 #   sparring run polish --data FILE
 #   sparring sample RUN --guided 5       # the teacher picks each text from five
 #
-# On one core it takes about 15 minutes for 10,000 captions, and 35 for 40,000 longer sentences. It
-# downloads two models: distilgpt2 teaches, and SmolLM2, which takes no part, judges. The generator
-# needs neither afterwards.
+# distilgpt2 teaches, and SmolLM2, which takes no part, judges. The generator needs neither
+# afterwards.
+#
+# Purpose: Better text from your file
+# Time: 10 minutes for 10,000 captions, 25 for 40,000 longer sentences
+# Downloads: distilgpt2 and SmolLM2-135M-Instruct
 
 data: docstrings
 tokenizer: {use: auto, max_length: 40}

@@ -6,6 +6,10 @@
 # then pretrained too, and gets five minibatches between the generator's steps. docs/seqgan.md has
 # the overrides for Yu's far longer schedule.
 # `ptb-maligan` is the short form.
+#
+# Purpose: Paper: Hung and Corcoran, on SeqGAN and MaLiGAN
+# Time: several hours
+# Downloads: the Penn Treebank and 1.9 GB of GloVe vectors
 
 extends: ptb-mle-paper
 critics:

@@ -2,8 +2,12 @@
 #
 #   sparring run ptb-maligan --from runs/ptb-mle-1:pretrain
 #
-# It takes about 6 minutes on one core beyond the pretraining of `ptb-mle`, whose departures from
-# the paper it shares. `ptb-maligan-paper` has the paper's settings.
+# It shares the departures of `ptb-mle` from the paper. `ptb-maligan-paper` has the paper's
+# settings.
+#
+# Purpose: Paper: Hung and Corcoran, on SeqGAN and MaLiGAN
+# Time: 6 minutes beyond the pretraining of ptb-mle
+# Downloads: the Penn Treebank
 
 extends: ptb-mle
 critics:

@@ -2,7 +2,11 @@
 #
 #   sparring run ptb-mle-large
 #
-# It takes about an hour on one core. `ptb-mle` is the short form.
+# `ptb-mle` is the short form.
+#
+# Purpose: Paper: Hung and Corcoran, on SeqGAN and MaLiGAN
+# Time: 1 hour
+# Downloads: the Penn Treebank
 
 extends: ptb-mle
 generator: {embedding: 256, hidden: 512, dropout: 0.3}

@@ -2,7 +2,11 @@
 #
 #   sparring run ptb-mle-paper
 #
-# It downloads 1.9 GB of vectors, and takes several hours on two cores. `ptb-mle` is the short form.
+# `ptb-mle` is the short form.
+#
+# Purpose: Paper: Hung and Corcoran, on SeqGAN and MaLiGAN
+# Time: several hours
+# Downloads: the Penn Treebank and 1.9 GB of GloVe vectors
 
 extends: ptb-mle
 generator:

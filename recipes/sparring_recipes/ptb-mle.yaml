@@ -2,9 +2,12 @@
 #
 #   sparring run ptb-mle
 #
-# It takes about 14 minutes on one core, and downloads the Treebank if SPARRING_DATA lacks it. The
-# paper gives no network sizes, starts from GloVe vectors and trains for 150 epochs; this starts
+# The paper gives no network sizes, starts from GloVe vectors and trains for 150 epochs; this starts
 # from random embeddings and trains for 7. `ptb-mle-paper` has the paper's settings.
+#
+# Purpose: Paper: Hung and Corcoran, on SeqGAN and MaLiGAN
+# Time: 14 minutes
+# Downloads: the Penn Treebank
 
 data:
   use: file

@@ -3,8 +3,12 @@
 #   sparring run quickstart                  # sentences from Python's own docstrings
 #   sparring run quickstart --data FILE      # your own short texts, one per line
 #
-# It takes 3 to 5 minutes on one core. Its stages count steps, not epochs, so a larger file takes
-# little longer: give it more with stages.pretrain.epochs=10.
+# Its stages count steps, not epochs, so a larger file takes little longer: give it more with
+# stages.pretrain.epochs=10.
+#
+# Purpose: Start here
+# Time: 3 minutes
+# Downloads: nothing
 
 data: docstrings
 tokenizer: {use: auto, max_length: 40}

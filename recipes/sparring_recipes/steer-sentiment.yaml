@@ -2,8 +2,12 @@
 #
 #   sparring run steer-sentiment
 #
-# It takes about 9 minutes on one core, and downloads three models. The `pretrain` stage trains
-# nothing: it measures the model as published. Figures come from prompts that training never sees.
+# The `pretrain` stage trains nothing: it measures the model as published. Figures come from prompts
+# that training never sees.
+#
+# Purpose: Steer toward a reward
+# Time: 9 minutes
+# Downloads: distilgpt2, gpt2 and distilbert's SST-2 classifier
 
 data: docstrings    # only to give the critic's scores a scale
 generator:

@@ -4,6 +4,7 @@ import pytest
 
 import sparring
 from sparring.recipes.registry import Registry
+from sparring_plugins.tools.catalogue import about
 
 RECIPES = {
     n: e.value for n, e in Registry().names("recipes").items() if e.plugin.package == "sparring"
@@ -15,7 +16,11 @@ def test_each_is_valid_and_says_how_to_run_it_and_where_its_data_is(name):
     recipe = sparring.check(name, read=False)
     header = RECIPES[name].read_text().partition("\n\n")[0]
     assert f"sparring run {name}" in header or f"sparring {name}" in header
-    assert any(unit in header for unit in ("minute", "hour"))
+    facts = about(Registry().find("recipes", name))
+    assert facts["purpose"] and any(unit in facts["time"] for unit in ("minute", "hour"))
+    options = [each.options for each in recipe.choices()]
+    fetches = any(getattr(e, "model", None) for e in options) or any(e.url for e in recipe.files())
+    assert facts["downloads"].startswith("nothing") != fetches
     assert all(file.url or file.source for file in recipe.missing_files())
 
 

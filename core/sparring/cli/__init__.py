@@ -8,9 +8,9 @@ from typing import Any
 import click
 
 from sparring.cli import run
-from sparring.cli.terminal import printable
 from sparring.errors import SparringError, explained
 from sparring.recipes.registry import Registry
+from sparring.runs.terminal import printable
 
 
 class Commands(click.Group):

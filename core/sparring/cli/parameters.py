@@ -1,6 +1,13 @@
 """Parameters that several commands take, for plugins' commands too."""
 
+from typing import TYPE_CHECKING
+
 import click
+
+from sparring.runs.terminal import printable
+
+if TYPE_CHECKING:
+    from sparring.runs.run import Run
 
 
 class parameters:
@@ -18,3 +25,13 @@ class parameters:
         type=click.Path(exists=True, dir_okay=False),
         help="Load this Python file as a plugin. May be repeated.",
     )
+
+
+def open_run(folder: str, plugins: tuple[str, ...]) -> "Run":
+    """Open a run, and say so if a plugin has changed under it."""
+    from sparring.api import load
+
+    run = load(folder, plugins=plugins)
+    for change in run.changed_plugins():
+        click.echo(printable(change), err=True)
+    return run

@@ -1,80 +1,86 @@
-"""What a finished run prints: some texts, the metrics of each stage, and where it is."""
+"""What a finished run prints: the verdict in brief, some texts, a few figures, what comes next."""
 
 import shlex
+from collections.abc import Mapping
+from typing import Any
 
 import click
-from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from sparring.cli.terminal import printable
 from sparring.runs.run import REAL, Run, plugin_flags
+from sparring.runs.terminal import printable
 
-TEXTS_SHOWN = 5
-LONGEST_TEXT_SHOWN = 400
-LONGEST_PROMPT_SHOWN = 200
-STAGES_IN_A_TABLE = 5
+TEXTS_SHOWN = 3
+LONGEST_TEXT_SHOWN, LONGEST_PROMPT_SHOWN = 200, 90
+STAGES_SHOWN = 4
 
 
 def print_results(run: Run) -> None:
     summary = run.summary
-    stages = summary["stages"]
     # The best stage that trained the generator, and the last that searched.
-    last = {each["searched"]: name for name, each in stages.items()}
+    last = {each["searched"]: name for name, each in summary["stages"].items()}
     best = summary.get("best_stage")
-    for searched, name in (last | ({False: best} if best else {})).items():
-        click.echo(f"\n{'Best texts of' if searched else 'Unpicked samples after'} {name}:")
-        records = [e for e in run.samples(name) if not searched or e["fitness"] is not None]
-        if not records:
-            click.echo("  None: every text was unscorable, or outside a critic's limit.")
-        for record in records[:TEXTS_SHOWN]:
-            text = printable(record["text"])
-            if prompt := record.get("prompt"):
-                ending = prompt[-LONGEST_PROMPT_SHOWN:]
-                click.echo(f"  To: {'' if ending == prompt else '[...] '}{printable(ending)}")
-                text = f"  {text}"
-            cut = len(text) > LONGEST_TEXT_SHOWN
-            click.echo(f"  {text[:LONGEST_TEXT_SHOWN]}{' [...]' if cut else ''}")
-
     click.echo()
+    for sentence in summary.get("brief", summary.get("verdict", [])):
+        click.echo(printable(sentence))
+    for searched, name in (last | ({False: best} if best else {})).items():
+        _print_texts(run, name, searched)
+    _print_figures(run)
+    _print_costs(summary)
+    if (page := run.path / "report.html").exists():
+        click.echo(f"\nThe whole verdict and every figure: {page}")
+    command = (
+        f"sparring sample {shlex.quote(str(run.path))} {plugin_flags(summary['plugins'])}".strip()
+    )
+    if True in last:
+        click.echo(f"More winners: {command} --best")
+    command += f" --stage {best}" if best and best != last[False] else ""
+    click.echo(f"More texts: {command}\nRun folder: {run.path}")
+
+
+def _print_texts(run: Run, stage: str, searched: bool) -> None:
+    click.echo(f"\n{'Best texts of' if searched else 'Unpicked samples after'} {stage}:")
+    records = [each for each in run.samples(stage) if not searched or each["fitness"] is not None]
+    if not records:
+        click.echo("  None: every text was unscorable, or outside a critic's limit.")
+    for record in records[:TEXTS_SHOWN]:
+        text = printable(record["text"])
+        if prompt := record.get("prompt"):
+            ending = prompt[-LONGEST_PROMPT_SHOWN:]
+            click.echo(f"  To: {'' if ending == prompt else '[...] '}{printable(ending)}")
+            text = f"  {text}"
+        click.echo(
+            f"  {text[:LONGEST_TEXT_SHOWN]}{' [...]' if len(text) > LONGEST_TEXT_SHOWN else ''}"
+        )
+
+
+def _print_figures(run: Run) -> None:
+    figures, stages = run.table(), list(run.summary["stages"])
+    shown = run.summary.get("key_figures") or {name: "" for name in figures if "test/" not in name}
+    names = [stages[0], *stages[1:][1 - STAGES_SHOWN :]]
+    names += [REAL] if any(REAL in figures[name] for name in shown) else []
+    table = Table("", box=None, pad_edge=False)
+    for name in names:
+        table.add_column(name, justify="right")
+    table.add_column()
+    for metric, meaning in shown.items():
+        values = ("-" if v is None else f"{v:.3f}" for v in map(figures[metric].get, names))
+        table.add_row(printable(metric), *values, meaning)
+    if shown:
+        click.echo()
+        Console(markup=False, emoji=False, highlight=False, width=120).print(table)
+
+
+def _print_costs(summary: Mapping[str, Any]) -> None:
+    lines = []
     for name, critic in summary["critics"].items():
         calls = critic.get("calls", {})
         purposes = ", ".join(f"{count:,} {purpose}" for purpose, count in calls.items())
         sent = f" was sent {sum(calls.values()):,} texts ({purposes})." if calls else ":"
-        click.echo(printable(f"The critic {name}{sent} {critic.get('note', '')}".strip()))
-
+        lines.append(f"The critic {name}{sent} {critic.get('note', '')}".strip())
     for name, counts in summary.get("usage", {}).items():
         spent = ", ".join(f"{count:,} {what.replace('_', ' ')}" for what, count in counts.items())
-        click.echo(printable(f"Used by {name}: {spent}."))
-
-    figures = run.table()
-    names = [*stages, *([REAL] if any(REAL in row for row in figures.values()) else [])]
-    for start in range(0, len(names), STAGES_IN_A_TABLE):
-        shown = {name: stages.get(name, {}) for name in names[start : start + STAGES_IN_A_TABLE]}
-        table = Table("", box=box.SIMPLE_HEAD)
-        for name in shown:
-            table.add_column(name, justify="right")
-        for metric, row in figures.items():
-            if not metric.startswith(("test/", "train_")) and row.keys() & shown.keys():
-                values = map(row.get, shown)
-                table.add_row(
-                    printable(metric), *("-" if v is None else f"{v:.3f}" for v in values)
-                )
-        table.add_section()
-        for key in ("texts", "critic_calls", "seconds"):
-            table.add_row(key, *(f"{each[key]:,.0f}" if each else "" for each in shown.values()))
-        Console(markup=False, emoji=False, highlight=False).print(table)
-
-    if sizes := {
-        e["set_size"] for e in stages.values() if e.get("set_size", e["texts"]) < e["texts"]
-    }:
-        click.echo(
-            f"So that stages compare, variety is measured in sets of {min(sizes):,} texts.\n"
-        )
-    for sentence in summary.get("verdict", []):
-        click.echo(printable(sentence))
-    if (page := run.path / "report.html").exists():
-        click.echo(f"\nReport: {page}")
-    command = f"sparring sample {shlex.quote(str(run.path))} {plugin_flags(summary['plugins'])}"
-    command = command.strip() + (f" --stage {best}" if best and best != last[False] else "")
-    click.echo(f"More texts: {command}\nRun folder: {run.path}")
+        lines.append(f"Used by {name}: {spent}.")
+    for line in ["", *lines] if lines else []:
+        click.echo(printable(line))

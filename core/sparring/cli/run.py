@@ -27,7 +27,6 @@ def run(
 ) -> None:
     """Run a recipe, given by name or path."""
     from sparring import api
-    from sparring.cli.progress import ProgressDisplay
     from sparring.cli.results import print_results
 
     result = api.run(
@@ -37,18 +36,34 @@ def run(
         out=out,
         start_from=start_from,
         plugins=plugins,
-        observers=[ProgressDisplay()],
+        progress=True,
     )
     print_results(result)
 
 
 @click.command()
 @parameters.folder
+@click.option(
+    "--more",
+    type=click.IntRange(min=1),
+    metavar="STEPS",
+    help="Give a finished run's last stage more steps, in a new folder.",
+)
+@click.option("--out", metavar="DIR", help="That new folder. [default: runs/NAME-more-N]")
+@click.option("--data", metavar="FILE", help="The run's data, if it has moved or came by a pipe.")
 @parameters.plugins
-def resume(folder: str, plugins: tuple[str, ...]) -> None:
-    """Continue an interrupted run to the same result."""
+def resume(
+    folder: str, more: int | None, out: str | None, data: str | None, plugins: tuple[str, ...]
+) -> None:
+    """Continue an interrupted run to the same result, or a finished one for more steps."""
     from sparring import api
-    from sparring.cli.progress import ProgressDisplay
     from sparring.cli.results import print_results
 
-    print_results(api.resume(folder, plugins=plugins, observers=[ProgressDisplay()]))
+    if out and not more:
+        raise click.UsageError(
+            "--out goes with --more: an interrupted run continues in its folder."
+        )
+    if more:
+        print_results(api.extend(folder, more, out=out, data=data, plugins=plugins, progress=True))
+    else:
+        print_results(api.resume(folder, data=data, plugins=plugins, progress=True))

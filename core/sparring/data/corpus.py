@@ -92,7 +92,7 @@ class Corpus:
         def untaken(candidates: Sequence[Example], split: str) -> Examples:
             kept = Examples(candidates)
             if taken:
-                kept = kept.where(_essence(unit(each)) not in taken for each in kept)
+                kept = kept.where(essence(unit(each)) not in taken for each in kept)
             what = "whose prompt" if by_prompt else "that"
             counts[f"{split} text {what} is also held out"] += len(candidates) - len(kept)
             return kept
@@ -102,7 +102,7 @@ class Corpus:
         for split, request in (("test", test), ("valid", valid)):
             if isinstance(request, Sequence):
                 held_out[split] = untaken(request, split)
-                taken.update(_essence(unit(each)) for each in request)
+                taken.update(essence(unit(each)) for each in request)
             else:
                 shares[split] = request
         splits = _draw(untaken(examples, "train"), unit, shares, seed) | held_out
@@ -128,7 +128,7 @@ def _prompts_divide(examples: Sequence[Example], held_out: Sequence[Example]) ->
     return not classes and 2 * shared <= len(examples)
 
 
-def _essence(text: str) -> bytes:
+def essence(text: str) -> bytes:
     """A digest of a text without its case, spacing and punctuation, unless that is all of it."""
     plain = text if text.isascii() else _MARKS.sub("", unicodedata.normalize("NFKC", text))
     letters = plain.casefold().encode(errors="replace").translate(None, _ASCII_MARKS)
@@ -148,9 +148,9 @@ def _draw(
         ).digest()
         for each in examples
     ]
-    essences, lowest = [_essence(unit(each)) for each in examples], dict[bytes, bytes]()
-    for essence, rank in zip(essences, ranks, strict=True):
-        lowest[essence] = min(rank, lowest.get(essence, rank))
+    essences, lowest = [essence(unit(each)) for each in examples], dict[bytes, bytes]()
+    for key, rank in zip(essences, ranks, strict=True):
+        lowest[key] = min(rank, lowest.get(key, rank))
     ranks, distinct = [lowest[each] for each in essences], sorted(lowest.values())
     owner: dict[bytes, str] = {}
     for split, share in shares.items():

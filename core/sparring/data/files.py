@@ -9,7 +9,8 @@ import shutil
 import sys
 import tempfile
 import time
-from contextlib import nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
 from itertools import count
 from pathlib import Path
@@ -46,10 +47,16 @@ def located(path: Path, folder: Path) -> Path:
     return _saved(path, path.name) if path.is_fifo() else path.resolve()
 
 
+def passing_folder() -> Path:
+    """A folder for data that came from no file. It is removed when the process ends."""
+    folder = tempfile.mkdtemp(prefix="sparring-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder).resolve()
+
+
 @cache
 def _saved(pipe: Path | BinaryIO, name: str) -> Path:
-    folder = tempfile.mkdtemp(prefix="sparring-pipe-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    folder = passing_folder()
     with (
         pipe.open("rb") if isinstance(pipe, Path) else nullcontext(pipe) as source,
         Path(folder, name).open("wb") as copy,
@@ -75,17 +82,33 @@ def write_durably(path: Path, content: bytes) -> None:
         os.fsync(file.fileno())
 
 
-def write_file(path: Path, text: str) -> None:
+def write_file(path: Path, text: str | bytes) -> None:
     """Replace a file whole or not at all. If it is a link, its target is left alone."""
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
     try:
-        write_durably(draft, text.encode(errors="replace"))
+        write_durably(draft, text.encode(errors="replace") if isinstance(text, str) else text)
         rename(draft, path)
     except (FileNotFoundError, PermissionError, IsADirectoryError, NotADirectoryError) as error:
         raise UsageError(f"Cannot write {path}: {error.strerror}.") from error
     finally:
         if draft.exists():
             draft.unlink()
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """A folder to fill, which gets this path only once it is whole."""
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise UsageError(f"{path} exists and is never overwritten. Choose another folder.")
+    draft = path.resolve().with_name(f".{path.name}.{secrets.token_hex(4)}")
+    draft.mkdir(parents=True)
+    try:
+        yield draft
+        if path.exists():
+            path.rmdir()
+        rename(draft, path)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
 
 
 def unused_folder(name: str) -> Path:

@@ -43,6 +43,10 @@ class Critic(Model, ABC):
     """Whether it is fitted before any training, so that a wrong setting fails at once."""
     reads_ids: ClassVar[bool] = False
     """Whether its tokenizer is the generator's, unless the recipe gives it one."""
+    usual_limits: ClassVar[Mapping[str, float]] = {}
+    """Its `at_least` or `at_most`, unless the recipe sets that or holds the critic out."""
+    wanted_words: Sequence[str] = ()
+    """Words or phrases that it is known to require, which a search may then put in."""
     ignores_length = False
     """Whether no length is meant to score better. Guided sampling then compares like lengths."""
 

@@ -42,6 +42,9 @@ class Merit:
     """[texts] the logarithm of an importance weight."""
     objectives: Numbers | None = None
     """[texts, objectives] for strategies that can pursue several at once."""
+    shortfall: Numbers | None = None
+    """[texts] if critics have limits, how far outside them each text is, in standard deviations of
+    real texts' scores. It is infinite for an unscorable text. The judge sets it."""
 
 
 class Fitness(Component, ABC):

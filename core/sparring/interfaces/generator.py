@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, runtime_checkable
 
 from sparring.data.samples import Samples
@@ -18,6 +19,18 @@ if TYPE_CHECKING:
     from sparring.data.dataset import Dataset
     from sparring.data.tokens import Rows
     from sparring.interfaces.streams import Stream
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What a user may ask of sampling, beyond a temperature. Training sets none of these."""
+
+    top_k: int | None = None
+    """Draw each token from the likeliest so many."""
+    top_p: float | None = None
+    """Draw each token from the fewest likeliest ones that have this much of the probability."""
+    max_length: int | None = None
+    """The most tokens in a text. A generator need not heed it: its texts are cut afterwards."""
 
 
 class Generator(Model, ABC):
@@ -37,6 +50,11 @@ class Generator(Model, ABC):
     @classmethod
     def fixed_tokenizer(cls, options: Any) -> dict[str, Any] | None:
         """The tokenizer that it must have, as a recipe would give it, if any."""
+        return None
+
+    @classmethod
+    def stands_for(cls, options: Any, registry: Any) -> dict[str, Any] | None:
+        """Another generator to take its place, as a recipe would give it, if any."""
         return None
 
     @property
@@ -61,6 +79,12 @@ class Generator(Model, ABC):
         other = copy.copy(self)
         other.corpus_prompts = prompts
         return other
+
+    def within(self, limits: Limits) -> Self:
+        """This generator, with the same weights, sampling within these limits."""
+        if limits.top_k or limits.top_p:
+            raise UsageError(f"{type(self).__name__} cannot choose among its likeliest tokens.")
+        return self
 
     def draw_prompts(self, count: int, rng: Stream, prompt: str = "") -> Samples:
         """What `sample` responds to: `prompt` so many times, or else training prompts at random."""

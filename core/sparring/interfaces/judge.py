@@ -45,6 +45,8 @@ class Judge(Protocol):
     """Whether a critic that steers is learning in this stage."""
     held_out: list[str]
     """The names of the critics that are held out."""
+    wanted_words: list[str]
+    """Words and phrases that the critics which steer are known to require."""
     discriminators: list[str]
     """The names of the critics whose score is the probability that a text is real."""
 

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from sparring.interfaces.account import Account
 from sparring.interfaces.component import Component
 from sparring.interfaces.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     import torch
 
     from sparring.data.dataset import Dataset
@@ -31,3 +33,11 @@ class Model(Component):
 
     def fit(self, data: Dataset, rng: Stream) -> None:
         """Take what is needed from the corpus, once. Whatever this sets belongs in `saved`."""
+
+
+@runtime_checkable
+class Exports(Protocol):
+    """A generator or critic implements `export` to be used outside sparring."""
+
+    def export(self, folder: Path) -> None:
+        """Write itself into this empty folder, in the form that its own library loads."""

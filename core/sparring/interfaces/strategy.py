@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from sparring.interfaces.account import Account
@@ -59,6 +60,8 @@ class Stage:
     strategy: Strategy | None = None
     records: Callable[[str], list[dict[str, Any]]] = lambda name: []
     """The lines that any stage has added to a log so far. `samples` has their final texts."""
+    read_texts: Callable[[Path], list[str]] = lambda path: path.read_text("utf-8").splitlines()
+    """The texts of a user's file, read as a corpus is."""
     account: Callable[[str], Account] = lambda name: Account()
     """`account(name)` is the run's `Account` of that name, for a part that uses a service."""
 

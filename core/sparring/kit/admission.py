@@ -63,6 +63,11 @@ class Admission:
         if self.least > self.most:
             raise UsageError(f"min_length, {self.least}, is above max_length, {self.most}.")
 
+    def make_room_for(self, genomes: Sequence[Genome]) -> None:
+        """Unless `max_length` is set, allow texts as long as these."""
+        if self.options.max_length is None:
+            self.most = max(self.most, *(sum(map(self._size, each)) for each in genomes))
+
     def new(self, wanted: int, rng: Stream) -> list[tuple[Genome, Details]]:
         """So many admissible texts with what they carry, or fewer if they are rare."""
         found: list[tuple[Genome, Details]] = []

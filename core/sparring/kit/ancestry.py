@@ -39,6 +39,13 @@ class Individual:
     objectives: tuple[float, ...] | None = None
     details: Details = NO_DETAILS
     """Its group, prompt and columns. A child has those of its first parent."""
+    shortfall: float | None = None
+    """If critics have limits, how far outside them it is."""
+
+    @property
+    def rank(self) -> tuple[float, float]:
+        """Lowest for the best: the fittest first, then those that are nearest to the limits."""
+        return -self.value, self.shortfall or 0.0
 
     @property
     def text(self) -> str:

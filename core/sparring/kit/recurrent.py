@@ -1,5 +1,6 @@
 """A generator from any recurrent network."""
 
+import math
 from abc import abstractmethod
 from typing import Any
 
@@ -27,6 +28,10 @@ class RecurrentGenerator(NeuralGenerator, ExactLikelihood):
         tensors, with the rows along the second axis. Use dropout only if `training`.
         """
 
+    @property
+    def longest(self) -> float:
+        return math.inf
+
     def fit(self, data: Dataset, rng: Stream) -> None:
         self.start_from_frequencies(data)
 
@@ -48,6 +53,9 @@ class _Decoder:
 
     def draw(self, generator: torch.Generator) -> Tensor:
         return self.sampler(self.latest, generator)
+
+    def chances(self) -> Tensor:
+        return self.sampler.chances(self.latest)
 
     def select(self, rows: Tensor) -> None:
         self.latest = self.latest[rows]

@@ -19,6 +19,7 @@ from sparring.interfaces.streams import Stream
 from sparring.kit import ancestry
 from sparring.kit.admission import Admission, AdmissionOptions
 from sparring.kit.ancestry import NO_DETAILS, Details, Individual, as_samples
+from sparring.kit.input_file import InputFile
 
 
 class SearchOptions(AdmissionOptions):
@@ -28,6 +29,9 @@ class SearchOptions(AdmissionOptions):
     """How many texts are kept, and how many new ones each step tries."""
     target: float | None = None
     """Stop once a text has this fitness."""
+    start: InputFile | None = None
+    """Your own drafts, in a file such as `data` takes: one on each line, or in a column `text`.
+    The search begins with them, and adds new texts if they are fewer than the population."""
     prompt: str | None = None
     """What every text responds to. If the data has this prompt, critics get its row's columns.
     By default, the first validation text's prompt."""
@@ -66,6 +70,12 @@ class Search(Strategy):
             prompts = {"train": asked, "valid": asked}
             self.generator = self.stage.generator = self.generator.answering(prompts)
         self.admission = Admission(self.options, self.stage, asked)
+        self._drafts_given = False
+        self._drafts: list[Genome] = []
+        if self.options.start:
+            texts = dict.fromkeys(self.stage.read_texts(self.options.start.fetch()))
+            self._drafts = list(map(self.stage.data.tokenizer.genome, texts))
+            self.admission.make_room_for(self._drafts)
         self.members: list[Individual] = []
         self.born = self.inherited_calls = 0
 
@@ -106,6 +116,7 @@ class Search(Strategy):
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         super().load_state_dict(state)
         self.born, self.members = state["born"], ancestry.unpack(state["members"])
+        self._drafts_given = True
         self.inherited_calls = state.get("inherited_calls", 0)
 
     def new_member(
@@ -123,9 +134,25 @@ class Search(Strategy):
         return member
 
     def newcomers(self, count: int, rng: Stream) -> list[Individual]:
-        """About so many new texts, within the limits."""
-        drawn = self.admission.new(count, rng)
-        return [self.new_member(g, [self.options.source], (), details) for g, details in drawn]
+        """About so many new texts, within the limits. At first they begin with all the drafts."""
+        own = [] if self._drafts_given else self._admitted_drafts(rng.fork("drafts"))
+        self._drafts_given = True
+        drawn = self.admission.new(count - len(own), rng)
+        return own + [
+            self.new_member(g, [self.options.source], (), details) for g, details in drawn
+        ]
+
+    def _admitted_drafts(self, rng: Stream) -> list[Individual]:
+        """The texts of `start`, less any that cannot be brought within the limits on length."""
+        genomes, texts = self.admission.admit(self._drafts, rng), Samples([""] * len(self._drafts))
+        if changed := sum(new != old for new, old in zip(genomes, self._drafts, strict=True)):
+            self.stage.warn(
+                "drafts",
+                f"{changed} of {len(texts)} drafts were changed or left out, for `min_length`, "
+                "`max_length` or `copies`.",
+            )
+        pairs = zip(genomes, self.admission.details(texts), strict=True)
+        return [self.new_member(g, ["draft"], (), details) for g, details in pairs if g]
 
     def inherited(self, rng: Stream) -> list[Individual]:
         """The texts of the stage before, if that was a search."""
@@ -166,7 +193,7 @@ class Search(Strategy):
     def keep_fittest(self, new: Sequence[Individual]) -> None:
         """Make the members the best different texts among themselves and these."""
         distinct = {each.text: each for each in [*new, *self.members]}.values()
-        self.members = sorted(distinct, key=lambda each: -each.value)[: self.options.population]
+        self.members = sorted(distinct, key=lambda each: each.rank)[: self.options.population]
 
     def figures(self) -> dict[str, float]:
         """The members' mean and best fitness, for `step` to return."""
@@ -231,6 +258,7 @@ class Search(Strategy):
 def _assign(members: Sequence[Individual], merit: Merit) -> None:
     for row, each in enumerate(members):
         each.value = float(merit.value[row])
+        each.shortfall = None if merit.shortfall is None else float(merit.shortfall[row])
         each.objectives = (
             None if merit.objectives is None else tuple(merit.objectives[row].tolist())
         )

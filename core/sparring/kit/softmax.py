@@ -46,6 +46,11 @@ class SoftmaxSampler:
         self.weight = F.pad(weight.detach(), (0, 0, 0, padding))
         self.bias = F.pad(bias.detach() * self.scale, (0, padding), value=-1e30)
 
+    def chances(self, features: Tensor) -> Tensor:
+        """[rows, outputs] the probabilities with which it draws."""
+        logits = product(features * self.scale, self.weight, self.bias)[:, : self.outputs]
+        return (logits / LOG2_E).softmax(1)
+
     def __call__(self, features: Tensor, generator: torch.Generator) -> Tensor:
         uniform = torch.rand(len(features), 2, generator=generator, device=features.device)
         size = _rows_at_once(self.weight)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar, Protocol
+from typing import ClassVar, Protocol, Self, runtime_checkable
 
 import numpy as np
 import torch
@@ -14,9 +15,11 @@ from torch import Tensor
 from sparring.data.samples import Samples
 from sparring.data.tokens import Rows, Tokens
 from sparring.errors import UsageError
-from sparring.interfaces.generator import Generator
+from sparring.interfaces.generator import Generator, Limits
 from sparring.interfaces.streams import Stream
+from sparring.kit.softmax import pick
 
+ROWS_SORTED_AT_ONCE = 512
 STEPS_BETWEEN_SYNCS = {"cpu": 1, "cuda": 16}
 """Setting finished rows aside saves work, but on a GPU it means waiting for the device."""
 
@@ -34,11 +37,53 @@ class Decoder(Protocol):
         """Keep these rows, in this order. A row may be named many times."""
 
 
+@runtime_checkable
+class TellsChances(Protocol):
+    """A decoder implements `chances` so that sampling can have `top_k` and `top_p`."""
+
+    def chances(self) -> Tensor:
+        """[rows, outputs] the probabilities with which `draw` would choose."""
+
+
+class _Likeliest:
+    """A decoder that draws only from another's likeliest tokens."""
+
+    def __init__(self, inner: Decoder, limits: Limits) -> None:
+        if not isinstance(inner, TellsChances):
+            raise UsageError(
+                "This generator's decoder has no `chances`, which top-k and top-p need."
+            )
+        self.feed, self.select, self.chances = inner.feed, inner.select, inner.chances
+        self.limits = limits
+
+    def draw(self, generator: torch.Generator) -> Tensor:
+        chances, top_p = self.chances(), self.limits.top_p
+        chances, ids = chances.topk(min(self.limits.top_k or len(chances.T), len(chances.T)))
+        if top_p:
+            chances *= chances.cumsum(1) - chances < top_p * chances.sum(1, keepdim=True)
+        uniform = torch.rand(len(ids), 1, generator=generator, device=ids.device)
+        return ids.gather(1, pick(chances, uniform))[:, 0]
+
+
 class StepwiseGenerator(Generator):
     """Gets sampling, prompts and rollouts from one method, `decoder`."""
 
     rows_at_once: ClassVar[int] = 8192
     """The most rows that one decoder holds, which bounds its memory."""
+    limits = Limits()
+
+    @property
+    def longest(self) -> float | None:
+        """The most tokens that it could write, if its network is not built for `max_length`."""
+        return None
+
+    def within(self, limits: Limits) -> Self:
+        other = copy.copy(self)
+        other.limits = limits
+        if limits.max_length and self.longest:
+            other.tokenizer = copy.copy(self.tokenizer)
+            other.tokenizer.max_length = int(min(limits.max_length, self.longest))
+        return other
 
     @abstractmethod
     def decoder(self, rows: int, context: Tensor | None, temperature: float) -> Decoder:
@@ -101,15 +146,18 @@ class StepwiseGenerator(Generator):
         contexts = samples.context
         if contexts is None:
             contexts = self.draw_context(len(samples), rng)
-        batches = []
-        for start in range(0, len(rows), self.rows_at_once):
-            part = slice(start, start + self.rows_at_once)
+        batches, narrowed = [], self.limits.top_k or self.limits.top_p
+        size = min(self.rows_at_once, ROWS_SORTED_AT_ONCE) if narrowed else self.rows_at_once
+        for start in range(0, len(rows), size):
+            part = slice(start, start + size)
             used, source = np.unique(rows[part], return_inverse=True)
             context = None if contexts is None else contexts[torch.from_numpy(used)]
             if self.tokenizer.prompt_length:
                 decoder = self.responder(samples.take(used), context, temperature)
             else:
                 decoder = self.decoder(len(used), context, temperature)
+            if narrowed:
+                decoder = _Likeliest(decoder, self.limits)
             batches.append(_write(decoder, tokens.take(used), source, keep[part], rng))
         return Samples(
             **samples.details(rows),

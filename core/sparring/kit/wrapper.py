@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Any, Self
 
-from sparring.interfaces.generator import Counts, Generator, Likelihood, Policy, Trainable
+from sparring.interfaces.generator import Counts, Generator, Likelihood, Limits, Policy, Trainable
 
 if TYPE_CHECKING:
     from sparring.data.dataset import Dataset
@@ -81,6 +83,11 @@ class GeneratorWrapper(Generator):
     def answering(self, prompts: Mapping[str, Samples]) -> Self:
         other = super().answering(prompts)
         other.inner = self.inner.answering(prompts)
+        return other
+
+    def within(self, limits: Limits) -> Self:
+        other = copy.copy(self)
+        other.inner = self.inner.within(replace(limits, max_length=None))
         return other
 
     def unchanging(self) -> list[Any]:

@@ -70,6 +70,9 @@ class Binder:
         shared = [name for name in engine_keys(kind, self.registry) if name not in own.model_fields]
         placed = {name: entries.pop(name) for name in shared if name in entries}
         around = {n: placed.pop(n) for n in list(placed) if schema and n not in schema.model_fields}
+        if not (placed.get("held_out") and placed["held_out"].value):
+            usual = getattr(entry.value, "usual_limits", {}).items()
+            placed = {name: from_data(value, use.origin) for name, value in usual} | placed
         options = self.bind(own, Node(entries, use.origin), key, shared)
         return Choice(
             kind,

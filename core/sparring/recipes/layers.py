@@ -51,6 +51,12 @@ def choose(kind: str, key: str, choice: Any, overrides: Overrides, registry: Reg
     return Binder(registry).choose(kind, tree.value[key], (key,))
 
 
+def file_source(path: Any, registry: Registry, overrides: Overrides = (), **options: Any) -> Any:
+    """The data source that reads a user's file as `--data` would."""
+    reading = {"use": "file", "path": path, **options}
+    return choose("data", "data", reading, overrides, registry).build()
+
+
 def override(tree: Node, overrides: Overrides, registry: Registry) -> Node:
     """Apply `key.path=value` strings, or a mapping from key paths to values."""
     items = [overrides] if isinstance(overrides, str) else overrides

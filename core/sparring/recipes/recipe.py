@@ -137,6 +137,15 @@ def resolve(tree: Node, registry: Registry) -> Recipe:
         Settings, Node(entries, tree.origin), (), ["critics", "stages", "extends"]
     )
 
+    chosen = settings.generator
+    if other := chosen.component.stands_for(chosen.options, registry):
+        keys = {key: value for key, value in as_data(chosen.placement).items() if value is not None}
+        keys |= {each.name: as_data(each.options) for each in chosen.wrappers}
+        node = from_data(
+            other | keys | {"tokenizer": other["tokenizer"]}, entries["generator"].origin
+        )
+        chosen = binder.choose("generators", node, ("generator",))
+        settings = settings.model_copy(update={"generator": chosen})
     generator = model_spec(settings.generator, settings, binder, tree)
     specs = {
         name: model_spec(binder.choose("critics", node, ("critics", name)), settings, binder, node)

@@ -26,6 +26,8 @@ class GeneratorPlacement(ModelPlacement):
     group: str | None = None
     """Learn from this group's texts alone, and be graded as one of them. `first` takes the first
     in the corpus, if it has groups."""
+    continues: str | None = None
+    """`RUN:STAGE`, whose weights and vocabulary it starts with. The generator `saved` sets this."""
 
 
 class CriticPlacement(ScorerOptions, ModelPlacement):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 import os
 import re
@@ -10,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from filelock import FileLock, Timeout
 
 from sparring.data.files import write_file
@@ -38,6 +40,7 @@ class RunFolder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
         self.recipe = self.path / "recipe.yaml"
+        self.fingerprints = self.path / "fingerprints.npy"
         self.calls = self.path / "calls"
         self.checkpoints = Checkpoints(self.path / "checkpoints")
 
@@ -95,6 +98,19 @@ class RunFolder:
 
     def write_summary(self, summary: Mapping[str, Any]) -> None:
         write_file(self.path / "summary.json", json.dumps(summary, indent=2) + "\n")
+
+    def write_fingerprints(self, fingerprints: Any) -> None:
+        np.save(content := io.BytesIO(), fingerprints)
+        write_file(self.fingerprints, content.getvalue())
+
+    def read_fingerprints(self) -> Any:
+        try:
+            return np.load(self.fingerprints, allow_pickle=False)
+        except (OSError, ValueError, EOFError):
+            raise UsageError(
+                f"{self.path} has no fingerprints of its training texts, which `new` needs. "
+                f"To add those, run its recipe.yaml with --from {self.path}:LAST_STAGE."
+            ) from None
 
     def append(self, log: str, records: Iterable[Mapping[str, Any]]) -> None:
         with self._log(log).open("a", encoding="utf-8", errors="replace", newline="\n") as file:

@@ -61,10 +61,8 @@ def _by_content(value: Any, files: Mapping[str, InputFile]) -> Any:
     return value
 
 
-def inheritance(
-    request: str, recipe: Recipe, checksums: Mapping[str, str]
-) -> dict[str, Checkpoint]:
-    """The checkpoints that `RUN:STAGE` stands for, if this recipe would have made the same."""
+def stage_ends(request: str) -> tuple[str, str, dict[str, Checkpoint]]:
+    """The two parts of `RUN:STAGE`, and the checkpoint of each stage that the run has finished."""
     path, _, last = request.rpartition(":")
     if not path:
         raise UsageError(f"--from takes RUN:STAGE, such as {request}:pretrain.")
@@ -73,12 +71,24 @@ def inheritance(
     ends = {each.stage: each for each in folder.checkpoints.all() if each.step is None}
     if last not in ends:
         raise UsageError(f"{path} has no finished stage {last!r}. {suggest(last, ends)}")
+    return path, last, ends
+
+
+def inheritance(
+    request: str, recipe: Recipe, checksums: Mapping[str, str]
+) -> dict[str, Checkpoint]:
+    """The checkpoints that `RUN:STAGE` stands for, if this recipe would have made the same."""
+    path, last, ends = stage_ends(request)
     names = [stage.name for stage in recipe.stages]
     if last not in names:
         raise UsageError(f"This recipe has no stage {last!r}. {suggest(last, names)}")
     ours = lineage(recipe, checksums, last)
     if differences := list(_differences(ends[last].manifest["lineage"], ours, "")):
-        raise UsageError("\n  ".join([f"{request} was trained with other settings:", *differences]))
+        raise UsageError(
+            "\n  ".join([f"{request} was trained with other settings:", *differences])
+            + f"\nFor more steps: sparring resume {path} --more STEPS. To go on from its generator "
+            f"with other settings or data: 'generator={{use: saved, run: {path}}}'."
+        )
     wanted = names[: names.index(last) + 1]
     if lost := [name for name in wanted if name not in ends]:
         raise UsageError(f"{path} has lost the checkpoint of its stage {lost[0]!r}.")

@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
+import html
 import os
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any
 
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from sparring.arguments import checked
+from sparring.data.files import located, new_folder
 from sparring.data.samples import Samples
 from sparring.errors import RunError, UsageError, suggest
 from sparring.interfaces.devices import pick_device
 from sparring.interfaces.fitness import Fitness
-from sparring.interfaces.generator import Generator
+from sparring.interfaces.generator import Generator, Limits
+from sparring.interfaces.model import Exports
 from sparring.interfaces.streams import Stream, seeded_globals
 from sparring.recipes.binding import Binder
 from sparring.recipes.nodes import Node, Origin, parse
@@ -50,11 +57,11 @@ class Run:
 
     def log(self, stage: str | None = None) -> list[dict[str, Any]]:
         """The lines of metrics.jsonl, for one stage or all."""
-        return self._folder.records(METRICS, stage)
+        return self._folder.records(METRICS, self._known(stage))
 
     def samples(self, stage: str | None = None) -> list[dict[str, Any]]:
         """The lines of samples.jsonl, for one stage or all."""
-        return self._folder.records(SAMPLES, stage)
+        return self._folder.records(SAMPLES, self._known(stage))
 
     def records(self, log: str, stage: str | None = None) -> list[dict[str, Any]]:
         """The lines of another log, such as `ancestry` or `alarms`."""
@@ -68,25 +75,85 @@ class Run:
         """As `sample`, a text at a time, for more than would fit in memory."""
         return (record["text"] for record in self.draw(n, **how))
 
+    @checked
     def draw(
         self,
-        n: int,
+        n: NonNegativeInt,
         *,
         prompt: str = "",
         prompts: Sequence[str] | Samples | None = None,
-        temperature: float = 1.0,
+        temperature: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 1.0,
+        top_k: PositiveInt | None = None,
+        top_p: Annotated[float, Field(gt=0, le=1)] | None = None,
+        max_length: PositiveInt | None = None,
+        new: bool = False,
+        unique: bool = False,
+        guided: PositiveInt = 1,
         stage: str | None = None,
         seed: int | None = None,
-        guided: int = 1,
     ) -> Iterator[dict[str, Any]]:
         """`n` records of a new `text`, for each of `prompts`, from the generator of `stage`.
 
         If the run's data has prompts, the texts are responses, by default to held-out prompts.
-        Otherwise they begin with the prompt. With no `seed`, each call differs. With `guided`,
-        each is the fittest of so many candidates, by the critics of that stage.
+        Otherwise they begin with the prompt. `new` leaves out training texts, and `unique` repeats.
+        With `guided`, each is the fittest of so many candidates, by the critics of that stage.
+        With no `seed`, each call differs.
         """
-        how = Sampling(self.generator(stage), lambda: self._judge(stage), temperature, guided)
-        return how.records(n, as_prompts(prompt, prompts), seed)
+        generator = self.generator(stage).within(Limits(top_k, top_p, max_length))
+        known = self._folder.read_fingerprints() if new else None
+        how = Sampling(
+            generator, lambda: self._judge(stage), temperature, guided, max_length, known, unique
+        )
+        return how.records(n, as_prompts(prompt, prompts), None if seed is None else int(seed))
+
+    def metrics(self) -> list[dict[str, Any]]:
+        """A flat record of each stage's figures, ready for a data frame."""
+        kept = ("strategy", "steps", "seconds", "critic_calls")
+        return [
+            {"stage": name, **{key: each[key] for key in kept}, **each["metrics"]}
+            for name, each in self.summary["stages"].items()
+        ]
+
+    def texts(self, stage: str | None = None) -> list[dict[str, Any]]:
+        """`samples` as flat records, ready for a data frame. A critic's column is `score/NAME`."""
+        return [
+            {key: value for key, value in each.items() if not isinstance(value, dict | list)}
+            | {f"score/{name}": score for name, score in each["scores"].items()}
+            for each in ({**record, "nearest": {}} for record in self.samples(stage))
+        ]
+
+    def _repr_html_(self) -> str | None:
+        """A notebook shows its report, in a frame that may run nothing."""
+        if not (page := self.path / "report.html").is_file():
+            return None
+        source, style = (
+            html.escape(page.read_text("utf-8")),
+            "width: 100%; height: 40rem; border: 0",
+        )
+        return f'<iframe sandbox style="{style}" srcdoc="{source}"></iframe>'
+
+    def __repr__(self) -> str:
+        return f"sparring.load({str(self.path)!r})"
+
+    @checked
+    def export(
+        self, out: str | os.PathLike[str], *, critic: str | None = None, stage: str | None = None
+    ) -> Path:
+        """Write the generator, or a critic, as a new folder that transformers loads."""
+        if critic is None:
+            model = self.generator(stage).base
+        else:
+            part = self.export_critic(critic, stage)
+            model = rebuild("critics", part, self.registry, self.device)
+            model.load_state_dict(part["model"]["critic"])
+        if not isinstance(model, Exports):
+            raise UsageError(
+                f"{type(model).__name__} is not a pretrained model, so it has no such form. Name "
+                "a critic that is one, or use the run folder itself with `sparring.load`."
+            )
+        with new_folder(Path(out)) as folder:
+            model.export(folder)
+        return Path(out)
 
     def table(self) -> dict[str, dict[str, float]]:
         """Each figure by stage, less those that would not compare with the later stages' beside
@@ -120,7 +187,8 @@ class Run:
             if row
         }
 
-    def best(self, n: int = 10, *, stage: str | None = None) -> list[dict[str, Any]]:
+    @checked
+    def best(self, n: NonNegativeInt = 10, *, stage: str | None = None) -> list[dict[str, Any]]:
         """The winners of a search, best first, with their scores. By default, the last search."""
         searches = [name for name, each in self.summary["stages"].items() if each["searched"]]
         if not searches:
@@ -135,9 +203,10 @@ class Run:
             )
         return winners[:n]
 
+    @checked
     def score(
         self,
-        texts: Sequence[str] | Samples,
+        texts: Sequence[str] | str | Samples,
         *,
         groups: Sequence[str | None] | None = None,
         prompts: Sequence[str | None] | None = None,
@@ -172,6 +241,21 @@ class Run:
         generator: Generator = self._models[checkpoint, "generator"]
         return generator
 
+    def continuation(self, stage: str | None = None) -> dict[str, Any]:
+        """What a recipe gives as its `generator` to go on from this run's."""
+        checkpoint = self._checkpoint(stage)
+        if checkpoint.step is not None:
+            raise UsageError(f"The stage {checkpoint.stage!r} of {self.path} has not finished.")
+        part = self._read(checkpoint, "generator")
+        around = {each.pop("use"): each for each in part.get("wrappers", ())}
+        start = f"{self.path.resolve()}:{checkpoint.stage}"
+        return {
+            **part["choice"],
+            **around,
+            "tokenizer": part["tokenizer"]["choice"],
+            "continues": start,
+        }
+
     def export_critic(self, name: str | None = None, stage: str | None = None) -> dict[str, Any]:
         """A critic as plain data, for `rebuild`. Its name is optional where there is only one."""
         names = list(self._recipe.value["critics"].value)
@@ -195,10 +279,16 @@ class Run:
             and now.get(name, each["version"]) != each["version"]
         ]
 
-    def recipe(self) -> Recipe:
-        """The whole recipe, which needs every plugin that the run used."""
+    def recipe(self, data: str | os.PathLike[str] | None = None) -> Recipe:
+        """The whole recipe, which needs every plugin that the run used. `data` is a new path."""
+        tree = self._recipe
+        if data is not None:
+            own = tree.value["data"]
+            path = Node(str(located(Path(data), Path.cwd())), own.origin)
+            moved = Node(own.value | {"path": path}, own.origin)
+            tree = Node(tree.value | {"data": moved}, tree.origin)
         with self._naming_missing_plugins():
-            return resolve(self._recipe, self.registry)
+            return resolve(tree, self.registry)
 
     def recipe_data(self) -> dict[str, Any]:
         """The content of recipe.yaml."""
@@ -210,6 +300,11 @@ class Run:
         if not path.is_file():
             raise UsageError(f"{self.path} is not a whole run folder: it has no recipe.yaml.")
         return parse(path.read_bytes(), Origin(str(path), self.path, line=1))
+
+    def _known(self, stage: str | None) -> str | None:
+        if stage is not None and stage not in (names := self._recipe.value["stages"].value):
+            raise UsageError(f"{self.path} has no stage {stage!r}. {suggest(str(stage), names)}")
+        return stage
 
     def _checkpoint(self, stage: str | None) -> Checkpoint:
         checkpoints = self._folder.checkpoints.all()

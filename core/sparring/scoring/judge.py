@@ -69,6 +69,7 @@ class StageJudge:
             and name not in frozen
         }
         self.steering = list(self._caches)
+        self.wanted_words = [w for n in self.steering for w in scorers[n].critic.wanted_words]
         self.learns = bool(self.rounds.keys() & self._caches.keys())
         self.discriminators = [name for name, each in scorers.items() if each.critic.discriminates]
         self._allowances = allowances or {}
@@ -183,7 +184,10 @@ class StageJudge:
         )
         merit = self._merit(copy.deepcopy(self.fitness), steering, count, rng) if complete else None
         return Scorecard(
-            scores, merit, asked & _unscorable(steering, count), self._outside(steering, count)
+            scores,
+            merit,
+            asked & _unscorable(steering, count),
+            self._shortfall(steering, count) > 0,
         )
 
     def measure(
@@ -258,14 +262,12 @@ class StageJudge:
                 count, self._short = paid, True
         return count
 
-    def _outside(self, answers: Answers, count: int) -> NDArray[np.bool_]:
-        outside = np.zeros(count, dtype=bool)
-        for name, each in answers.items():
-            outside |= self.scorers[name].outside(each)
-        return outside
+    def _shortfall(self, answers: Answers, count: int) -> NDArray[np.float64]:
+        return sum((self.scorers[n].shortfall(e) for n, e in answers.items()), np.zeros(count))
 
     def _merit(self, fitness: Fitness, answers: Answers, count: int, rng: Stream) -> Merit:
-        valid = ~(_unscorable(answers, count) | self._outside(answers, count))
+        shortfall = np.where(_unscorable(answers, count), np.inf, self._shortfall(answers, count))
+        valid = shortfall == 0
         scores = {name: self.scorers[name].scores(each[valid]) for name, each in answers.items()}
         merit, culprit = fitness.combine(scores, int(valid.sum()), rng), type(fitness).__name__
         if not isinstance(merit, Merit):
@@ -280,7 +282,10 @@ class StageJudge:
             return full
 
         objectives = None if merit.objectives is None else widen(merit.objectives)
-        return Merit(widen(merit.value), widen(merit.log_weight), objectives)
+        limited = any(self.scorers[name].options.limited for name in answers)
+        return Merit(
+            widen(merit.value), widen(merit.log_weight), objectives, shortfall if limited else None
+        )
 
 
 def _unscorable(answers: Answers, count: int) -> NDArray[np.bool_]:

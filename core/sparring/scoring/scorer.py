@@ -123,12 +123,13 @@ class Scorer:
             values, logits if self.critic.discriminates else None, mean * sign, spread, sign
         )
 
-    def outside(self, answers: NDArray[np.float64]) -> NDArray[np.bool_]:
-        """Whether each score breaks a limit."""
+    def shortfall(self, answers: NDArray[np.float64]) -> NDArray[np.float64]:
+        """How far each score is outside the limits, in standard deviations of real scores."""
+        if not (self.options.limited and self.real_scale):
+            return np.zeros(len(answers))
         values, low, high = self._values(answers), self.options.at_least, self.options.at_most
-        return (values < (-np.inf if low is None else low)) | (
-            values > (np.inf if high is None else high)
-        )
+        inside = values.clip(-np.inf if low is None else low, np.inf if high is None else high)
+        return np.asarray(np.nan_to_num(abs(values - inside)) / self.real_scale[1])
 
     def describe(self) -> dict[str, Any]:
         """Its entry in the run's summary."""

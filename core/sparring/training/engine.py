@@ -10,12 +10,14 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Any
 
+from sparring.data.fingerprints import of_training_texts
 from sparring.data.samples import Samples
 from sparring.errors import explained, explaining
 from sparring.interfaces.component import restored, state_of
 from sparring.interfaces.observer import Observer
 from sparring.interfaces.strategy import Stage, Strategy
 from sparring.interfaces.streams import Stream, seeded_globals
+from sparring.recipes.layers import file_source
 from sparring.recipes.recipe import Recipe, StagePlan
 from sparring.runs.accounts import Accounts
 from sparring.runs.checkpoints import Checkpoint, Pace
@@ -100,6 +102,8 @@ class Engine:
                 journal.tell("run_ended", self.run)
 
     def _restore(self) -> Checkpoint | None:
+        if not self.folder.fingerprints.exists():
+            self.folder.write_fingerprints(of_training_texts(self.models.data))
         checkpoints = self.folder.checkpoints.all()
         if not checkpoints:
             self.folder.rewind({})
@@ -212,6 +216,7 @@ class Engine:
             population_calls=last.get("population_calls", last.get("critic_calls", 0)),
             follows_search=last.get("searched", False),
             records=self.folder.records,
+            read_texts=lambda path: [e.text for e in file_source(path, self.run.registry).read()],
             account=self.accounts.__getitem__,
             interrupt=self.signals.simulate,
             record=lambda log, rows: journal.record(log, plan.name, rows),

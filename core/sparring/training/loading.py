@@ -12,12 +12,14 @@ import torch
 from sparring.data.corpus import SPLITS, Corpus
 from sparring.data.dataset import Dataset
 from sparring.data.samples import Samples
+from sparring.data.tokens import Tokens
 from sparring.errors import UsageError, suggest
 from sparring.interfaces.critic import Discriminator
 from sparring.interfaces.options import Choice, as_data
 from sparring.interfaces.streams import Stream, seeded_globals
 from sparring.recipes.recipe import ModelSpec, Recipe, StagePlan
 from sparring.runs.checkpoints import Checkpoint
+from sparring.runs.inheritance import stage_ends
 from sparring.scoring.budget import Allowance, Use, allowance
 from sparring.scoring.judge import steers
 
@@ -46,7 +48,12 @@ class Loader:
 
     def __init__(self, corpora: Corpora, saved: Mapping[str, Checkpoint] | None = None) -> None:
         """A model that is `saved` keeps its tokenizer, which fitting again might not repeat."""
-        self.corpora, self._saved, recipe = corpora, saved or {}, corpora.recipe
+        self.corpora, self._saved, recipe = corpora, dict(saved or {}), corpora.recipe
+        self.earlier: Checkpoint | None = None
+        """The other run's checkpoint that the generator starts from, if it does."""
+        if recipe.generator.keys.continues and "generator" not in self._saved:
+            _, stage, ends = stage_ends(recipe.generator.keys.continues)
+            self.earlier = self._saved["generator"] = ends[stage]
         self._datasets: dict[str, Dataset] = {}
         spec = recipe.generator
         self._whole = corpora[spec.data][1]
@@ -127,16 +134,22 @@ class Loader:
             "dropped": dict(whole.dropped) | (too_long if tokenizer.too_long == "drop" else {}),
             "cut": (too_long if tokenizer.too_long in ("cut", "truncate") else {}) | cut,
             "divided": too_long if tokenizer.too_long == "divide" else {},
-            "notes": [*data.source.notes, *tokenizer.describe()],
+            "notes": [*data.source.notes, *tokenizer.describe(), *self._of_new_words(valid)],
             "vocabulary": tokenizer.outputs,
             "unknown_share": int((valid.ids >= tokenizer.outputs).sum())
             / max(int(valid.lengths.sum()), 1),
         }
 
+    def _of_new_words(self, valid: Tokens) -> list[str]:
+        if not (self.earlier and bool((valid.ids >= valid.tokenizer.outputs).any())):
+            return []
+        return ["The generator keeps its earlier vocabulary: it never writes a word that is new."]
+
     def _dataset(self, role: str, data: Choice, tokenizer: Choice, group: str | None) -> Dataset:
         source, corpus = self.corpora[data]
         group = group if len(corpus.groups) > 1 else None
-        if (key := _identity(data, tokenizer, group)) not in self._datasets:
+        continued = role == "generator" and self.corpora.recipe.generator.keys.continues
+        if (key := _identity(data, tokenizer, group, continued or None)) not in self._datasets:
             if group is not None:
                 corpus = corpus.rewritten(lambda each: [each] if each.group == group else [])
                 if not corpus.valid:
@@ -146,11 +159,15 @@ class Loader:
             built = tokenizer.build()
             built.language = source.language
             if role in self._saved:
-                built.load_state_dict(self._saved[role].read(role)["tokenizer"]["state"])
+                kept = self._saved[role].read(role)["tokenizer"]
+                built.load_state_dict(kept["state"])
+                built.prompt_length = kept.get("prompt_length", 0)
             else:
                 with seeded_globals(Stream("data"), torch.device("cpu")):
                     built.fit(t for e in corpus.train for t in (e.text, e.prompt) if t is not None)
-            if corpus.has_prompts and self._whole.has_prompts:
+            if not (corpus.has_prompts and self._whole.has_prompts):
+                built.prompt_length = 0
+            elif not built.prompt_length:
                 longest = max(_prompt_lengths(corpus, built), default=1)
                 built.prompt_length = max(min(longest, built.longest_prompt), 1)
             self._datasets[key] = Dataset(source, corpus, built)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from sparring.data.dataset import Dataset
+from sparring.errors import UsageError
 from sparring.interfaces.critic import plain_loop
 from sparring.interfaces.devices import pick_device
 from sparring.interfaces.generator import Generator
@@ -52,7 +53,16 @@ class Models:
     def fit_generator(self) -> None:
         rng = self._rng.fork("fit generator")
         with seeded_globals(rng, self.device):
-            self.generator.fit(self.data, rng)
+            if self.loader.earlier is None:
+                self.generator.fit(self.data, rng)
+                return
+            try:
+                self.load(self.loader.earlier.read, critics=False)
+            except RuntimeError as error:  # torch's, for weights of another shape
+                raise UsageError(
+                    "The earlier run's weights do not fit this generator. One with a vector for "
+                    "each position needs prompts in both runs' data, or in neither."
+                ) from error
 
     def fit_critics(
         self, begin: Callable[[str], Any], wanted: Callable[[Scorer], bool] = lambda each: True

@@ -1,6 +1,7 @@
 """A model behind an endpoint as a generator."""
 
-from typing import Any
+import copy
+from typing import Any, Self
 
 from pydantic import NonNegativeInt
 
@@ -47,6 +48,12 @@ class ChatGenerator(sparring.Generator):
 
     def unchanging(self) -> list[Any]:
         return [*super().unchanging(), self.client]
+
+    def within(self, limits: sparring.Limits) -> Self:
+        other, asked = copy.copy(self), {"top_k": limits.top_k, "top_p": limits.top_p}
+        request = self.options.request | {key: value for key, value in asked.items() if value}
+        other.client = Client(self.options.model_copy(update={"request": request}))
+        return other
 
     def sample(
         self, count: int, rng: sparring.Stream, *, temperature: float = 1.0, prompt: str = ""

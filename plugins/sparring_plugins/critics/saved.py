@@ -1,6 +1,7 @@
 """A critic from an earlier run."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, ClassVar
 
 from torch import Tensor
@@ -47,6 +48,11 @@ class Saved(sparring.Critic):
 
     def remarks(self, samples: sparring.Samples) -> list[str | None]:
         return self.inner.remarks(samples)
+
+    def export(self, folder: Path) -> None:
+        if not isinstance(self.inner, sparring.Exports):
+            raise sparring.UsageError("The critic that was saved is not a transformers model.")
+        self.inner.export(folder)
 
     def describe(self) -> dict[str, Any]:
         return self.inner.describe()

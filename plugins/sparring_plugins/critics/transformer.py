@@ -1,6 +1,7 @@
 """What critics on a transformers model share, in any role."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -113,6 +114,9 @@ class Transformer(sparring.Critic):
         return torch.optim.AdamW(
             weights, self.options.lr or (3e-5 if finetune else 1e-3), fused=True
         )
+
+    def export(self, folder: Path) -> None:
+        self.model.export(folder)
 
     def describe(self) -> dict[str, Any]:
         return {"model": self.options.model, "revision": self.model.revision} | super().describe()

@@ -1,7 +1,9 @@
 """The roles in which a transformers model learns: from labels, or real from generated."""
 
+import json
 from collections.abc import Mapping
 from itertools import cycle, islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -25,6 +27,12 @@ class FrozenGrader(Transformer, FeatureGrader):
     def fit(self, data: sparring.Dataset, rng: sparring.Stream) -> None:
         self.load()
         super().fit(data, rng)
+
+    def export(self, folder: Path) -> None:
+        raise sparring.UsageError(
+            "This grader is a ridge regression on an unchanged model, which transformers cannot "
+            "load. Train it with `finetune: true` to export it."
+        )
 
     def read(self, inputs: Inputs) -> Tensor:
         network = self.model.network
@@ -79,6 +87,21 @@ class TunedGrader(Transformer, Grader):
             schedule.step()
         self.model.network.eval()
         return self.predict(valid[0])
+
+    def export(self, folder: Path) -> None:
+        """Its output is a label scaled from 0 to 1, so the way back to labels goes with it."""
+        super().export(folder)
+        scales = [
+            {"group": group, "lowest": low, "highest": high}
+            | dict(zip(("slope", "offset"), self.calibration.get(group, (1.0, 0.0)), strict=True))
+            for group, (low, high) in self.ranges.items()
+        ]
+        about = {
+            "score": "lowest + (slope * output + offset) * (highest - lowest)",
+            "outputs": None if self.options.head == "regression" else self.grades.tolist(),
+            "scales": scales,
+        }
+        sparring.write_file(folder / "scales.json", json.dumps(about, indent=2))
 
     @torch.no_grad()
     def predict(self, samples: sparring.Samples) -> Numbers:

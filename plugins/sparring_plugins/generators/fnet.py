@@ -57,6 +57,9 @@ class StackDecoder:
     def draw(self, generator: torch.Generator) -> Tensor:
         return self.sampler(self.latest, generator)
 
+    def chances(self) -> Tensor:
+        return self.sampler.chances(self.latest)
+
     def select(self, rows: Tensor) -> None:
         self.latest, self.states = self.latest[rows], [state[rows] for state in self.states]
         self.shift = None if self.shift is None else self.shift[rows]

@@ -195,6 +195,9 @@ class _Decoder:
     def draw(self, generator: torch.Generator) -> Tensor:
         return self.sampler(self.latest, generator)
 
+    def chances(self) -> Tensor:
+        return self.sampler.chances(self.latest)
+
     def select(self, rows: Tensor) -> None:
         assert self.state is not None
         self.latest, self.state, self.memory = (

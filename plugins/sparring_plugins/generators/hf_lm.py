@@ -3,6 +3,7 @@
 import inspect
 import math
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -100,6 +101,13 @@ class HfLanguageModel(sparring.StepwiseGenerator, ExactLikelihood):
     @property
     def _positions(self) -> float:
         return getattr(self.model.network.config, "max_position_embeddings", math.inf)
+
+    @property
+    def longest(self) -> float:
+        return self._positions - 2 - self.tokenizer.prompt_length
+
+    def export(self, folder: Path) -> None:
+        self.model.export(folder)
 
     def sample(
         self, count: int, rng: sparring.Stream, *, temperature: float = 1.0, prompt: str = ""
@@ -237,9 +245,12 @@ class _Decoder:
         self.logits, output = self.generator.model.predict(last, **inputs)
         self.cache = getattr(output, "cache", None)
 
-    def draw(self, generator: torch.Generator) -> Tensor:
+    def chances(self) -> Tensor:
         early = self.logits.new_tensor(self.length < self.generator.options.min_length).bool()
-        masses = self.generator.allowed(self.logits, early, self.temperature).softmax(1)
+        return self.generator.allowed(self.logits, early, self.temperature).softmax(1)
+
+    def draw(self, generator: torch.Generator) -> Tensor:
+        masses = self.chances()
         uniform = torch.rand(len(masses), 1, generator=generator, device=masses.device)
         return pick(masses.double(), uniform)[:, 0]
 

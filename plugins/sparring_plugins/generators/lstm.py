@@ -1,5 +1,6 @@
 """The LSTM language model."""
 
+import math
 from typing import Annotated
 
 import torch
@@ -67,6 +68,10 @@ class LSTM(NeuralGenerator, ExactLikelihood):
     def setup(self) -> None:
         self.network = Network(self.options, self.tokenizer).to(self.device)
 
+    @property
+    def longest(self) -> float:
+        return math.inf
+
     def fit(self, data: sparring.Dataset, rng: sparring.Stream) -> None:
         initialise(self.network.embedding.weight, self.options.vectors, self.tokenizer)
         if self.options.init_std is None:
@@ -116,6 +121,9 @@ class _Decoder:
 
     def draw(self, generator: torch.Generator) -> Tensor:
         return self.sampler(self.network.projection(self.states[-1][0]), generator)
+
+    def chances(self) -> Tensor:
+        return self.sampler.chances(self.network.projection(self.states[-1][0]))
 
     def select(self, rows: Tensor) -> None:
         self.states = [(h.index_select(0, rows), c.index_select(0, rows)) for h, c in self.states]

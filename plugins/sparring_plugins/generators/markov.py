@@ -1,5 +1,6 @@
 """The Markov chain."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -37,6 +38,10 @@ class Markov(sparring.StepwiseGenerator):
     classes: dict[str, int]
     levels: list[backoff.Level]
     _sampler: tuple[Any, backoff.BackoffSampler] | None
+
+    @property
+    def longest(self) -> float:
+        return math.inf
 
     def fit(self, data: sparring.Dataset, rng: sparring.Stream) -> None:
         self.count(data.encoded("train"))
@@ -161,6 +166,9 @@ class _Decoder:
 
     def draw(self, generator: torch.Generator) -> Tensor:
         return self.sampler(self.history, generator)
+
+    def chances(self) -> Tensor:
+        return self.sampler.chances(self.history)
 
     def select(self, rows: Tensor) -> None:
         self.history = self.history.index_select(0, rows)

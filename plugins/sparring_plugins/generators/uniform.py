@@ -47,5 +47,14 @@ class _Decoder:
         ends = torch.rand(self.rows, generator=generator, device=device) < self.endings[self.length]
         return (ids + (ids >= end)).masked_fill(ends, end)
 
+    def chances(self) -> Tensor:
+        end, outputs = self.tokenizer.end, self.tokenizer.outputs
+        # Equal words are told apart at random, or the likeliest would always be the same few.
+        found = 1 + 1e-3 * torch.rand(self.rows, outputs, device=self.endings.device)
+        if end is not None:
+            found *= (1 - self.endings[self.length]) / (outputs - 1)
+            found[:, end] = self.endings[self.length]
+        return found / found.sum(1, keepdim=True)
+
     def select(self, rows: Tensor) -> None:
         self.rows = len(rows)

@@ -228,6 +228,19 @@ class Pretrained:
         self.network.load_state_dict(state["weights"], strict="config" in state)
         self.tuned = "config" in state
 
+    def export(self, folder: Path) -> None:
+        """Write it as transformers does, in full precision and with any adapters merged in."""
+        whole = Pretrained(self.name, self.auto_class, torch.device("cpu"), rank=self.rank)
+        whole.load_state_dict(self.state_dict())
+        for name, module in list(whole.network.named_modules()):
+            if self.rank and hasattr(module, "base_layer"):
+                module.merge()
+                whole.network.set_submodule(name, module.base_layer)
+        tokenizer = load_tokenizer(self.name)
+        with _loading(self.name):
+            whole.network.save_pretrained(folder)
+            tokenizer.save_pretrained(folder)
+
     def _with_adapters(self, network: Any, rank: int) -> Any:
         peft = low_rank_library()
         settings = peft.LoraConfig(r=rank, lora_alpha=2 * rank, target_modules="all-linear")

@@ -1,16 +1,19 @@
 """Mutations that bring in new text."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from itertools import islice, pairwise
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 import sparring
 from sparring import Genome
+from sparring.kit import terms
 from sparring_plugins.operators.editing import tokens_of, with_sentence, with_tokens
 
 Parents = Sequence[tuple[Genome, Genome]]
 LONGEST_SPAN = 4
+TEXTS_READ = 50_000
 
 
 class Resample(sparring.Mutation):
@@ -31,14 +34,11 @@ class Resample(sparring.Mutation):
     ) -> list[Genome]:
         tokenizer, chance, part = self.tokenizer, rng.python, self.options.part
         places = [chance.randrange(len(child)) for child in children]
-        asked = self.generator.corpus_prompts.get("train")
         if part == "sentence" or not isinstance(self.generator, sparring.Continues):
             texts = self.generator.sample(len(children), rng).texts
         else:
             sentences = [c[p].strip() for c, p in zip(children, places, strict=True)]
-            old = sparring.Samples(
-                sentences, **asked.take([0] * len(places)).details() if asked else {}
-            )
+            old = _for_the_prompt(sentences, self.generator)
             keep = [
                 chance.randrange(max(length, 1)) if part or len(child) == 1 else 0
                 for length, child in zip(
@@ -61,6 +61,58 @@ class Resample(sparring.Mutation):
             )
             for child, place, text in zip(children, places, texts, strict=True)
         ]
+
+
+class Mention(sparring.Mutation):
+    """Mutation: a word that a critic requires is put in, and the generator goes on from there.
+
+    The word follows a token that it has followed in a real text, where the text has one.
+    """
+
+    def __init__(self, options: Any, stage: sparring.Stage) -> None:
+        super().__init__(options, stage)
+        self.wanted = stage.judge.wanted_words
+        self.before: dict[str, set[str]] = {each: set() for each in self.wanted}
+        for example in islice(self.data.corpus.train, TEXTS_READ):
+            for each in (e for e in self.wanted if e.lower() in example.text.lower()):
+                tokens, first = (
+                    self.tokenizer.split(example.text.lower()),
+                    self.tokenizer.split(each.lower())[0],
+                )
+                self.before[each] |= {a for a, b in pairwise(tokens) if b == first}
+
+    def mutate(
+        self, children: Sequence[Genome], parents: Parents, rng: sparring.Stream
+    ) -> list[Genome]:
+        if not self.wanted:
+            return list(children)
+        tokenizer, chance, places, beginnings, endings = self.tokenizer, rng.python, [], [], []
+        for child in children:
+            text = " ".join(["", *terms("".join(child)), ""])
+            missing = [e for e in self.wanted if f" {' '.join(terms(e))} " not in text]
+            phrase, index = chance.choice(missing or self.wanted), chance.randrange(len(child))
+            tokens = tokens_of(child, index, tokenizer)
+            fitting = [n for n, e in enumerate(tokens, 1) if e.lower() in self.before[phrase]]
+            at = chance.choice(fitting or range(max(len(tokens), 1)))
+            places.append(index)
+            beginnings.append(tokenizer.split(f"{tokenizer.join(tokens[:at])} {phrase}".strip()))
+            endings.append(tokens[at + 1 :])
+        rows = [row for row in range(len(children)) if chance.random() < 0.5]
+        if rows and isinstance(self.generator, sparring.Continues):
+            texts = [tokenizer.join(beginnings[row]) for row in rows]
+            starts = _for_the_prompt(texts, self.generator)
+            keep = starts.tokens(tokenizer).lengths.clamp(max=tokenizer.max_length - 1).tolist()
+            written = self.generator.complete(starts, range(len(rows)), keep, rng).tokens(tokenizer)
+            for row, kept, ids in zip(rows, keep, written.rows(), strict=True):
+                endings[row] = tokenizer.spell(ids[kept:])
+        parts = zip(children, places, beginnings, endings, strict=True)
+        return [with_tokens(child, index, a + b, tokenizer) for child, index, a, b in parts]
+
+
+def _for_the_prompt(texts: Sequence[str], generator: Any) -> sparring.Samples:
+    """The texts with the search's prompt, if it has one."""
+    asked = generator.corpus_prompts.get("train")
+    return sparring.Samples(texts, **asked.take([0] * len(texts)).details() if asked else {})
 
 
 class Borrow(sparring.Mutation):

@@ -25,7 +25,10 @@ class Tournament(sparring.Selection):
         places: dict[object, int] = {}
         entrants = [
             SimpleNamespace(
-                member=e, fitness=-places.setdefault((e.value, e.objectives), len(places))
+                member=e,
+                fitness=-places.setdefault(
+                    (e.value, e.objectives, getattr(e, "shortfall", 0)), len(places)
+                ),
             )
             for e in population
         ]

@@ -9,6 +9,7 @@ from pydantic import Field
 import sparring
 from sparring import Choice, Genome, Part, default_choice
 from sparring.kit import Individual, Search, SearchOptions
+from sparring_plugins.operators.mutation import Mention
 from sparring_plugins.operators.survival import Crowding, Nsga2
 
 Probability = Annotated[float, Field(ge=0, le=1)]
@@ -28,7 +29,8 @@ class Genetic(Search):
         )
         """How two parents make a child: the first of these that applies to them."""
         mutation: Annotated[list[Choice], Part("operators")] = default_choice(["resample"])
-        """How a child is changed: one of these at random."""
+        """How a child is changed: one of these at random. `mention` joins them if a critic
+        requires words."""
         survival: Annotated[Choice | None, Part("operators")] = None
         """Who makes the next generation. By default `crowding`, or `nsga2` under `pareto`."""
         crossover_rate: Probability = 0.5
@@ -70,6 +72,8 @@ class Genetic(Search):
         self.selection: sparring.Selection = options.selection.build(stage)
         self.crossovers = [(each.name, each.build(stage)) for each in options.crossover]
         self.mutations = [(each.name, each.build(stage)) for each in options.mutation]
+        if self.judge.wanted_words and not any(isinstance(e, Mention) for _, e in self.mutations):
+            self.mutations.append(("mention", Mention(None, stage)))
         usual = Nsga2 if self.judge.fitness.has_objectives else Crowding
         self.survival: sparring.Survival = (
             options.survival.build(stage) if options.survival else usual(None, stage)
@@ -85,14 +89,14 @@ class Genetic(Search):
         size, first = self.options.population, {}
         if self.members:
             self.rejudge(rng.fork("parents"))
-            self.members = self.survival.survive(self.members, [], size)
+            self.members = self._survivors(self.members, [], size)
         else:
             founders = self.judged(self._founders(rng.fork("founders")), rng.fork("parents"))
-            self.members = self.survival.survive([], founders, size)
+            self.members = self._survivors([], founders, size)
             first = {f"first_{name}": value for name, value in self.figures().items()}
         if not self.done:
             children = self.judged(self._breed(self.members, rng), rng.fork("children"))
-            self.members = self.survival.survive(self.members, children, size)
+            self.members = self._survivors(self.members, children, size)
         return self.figures() | first
 
     def finish(self) -> Mapping[str, Any]:
@@ -111,6 +115,15 @@ class Genetic(Search):
         )
         control = wanted and self.members and self.against_best_of_n(rng, limit)
         return result | {"control": control} if control else result
+
+    def _survivors(
+        self, parents: Sequence[Individual], children: Sequence[Individual], size: int
+    ) -> list[Individual]:
+        """Valid texts compete. The places that are left go to those nearest to the limits."""
+        valid = ([each for each in side if not each.shortfall] for side in (parents, children))
+        kept = self.survival.survive(next(valid), next(valid), size)
+        others = {each.text: each for each in (*children, *parents) if each.shortfall}.values()
+        return [*kept, *sorted(others, key=lambda each: each.rank)][:size]
 
     def _founders(self, rng: sparring.Stream) -> list[Individual]:
         inherited = [] if self.options.restart else self.inherited(rng.fork("inherited"))

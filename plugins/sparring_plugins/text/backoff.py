@@ -97,13 +97,29 @@ class BackoffSampler:
 
     def __init__(self, levels: Sequence[Level], temperature: float) -> None:
         self.levels = levels
-        self.cumulative = [
-            level.log_probs(temperature).detach().exp().cumsum(0) for level in levels
-        ]
+        self.masses = [level.log_probs(temperature).detach().exp() for level in levels]
+        self.cumulative = [each.cumsum(0) for each in self.masses]
         self.bounds = []
         for level in levels:
             firsts = torch.arange(len(level.contexts) + 1, device=level.entries.device) * level.base
             self.bounds.append(torch.searchsorted(level.entries, firsts))
+
+    def chances(self, history: Tensor) -> Tensor:
+        """[rows, outputs] the probabilities with which it draws."""
+        found = self.masses[0].float().repeat(len(history), 1)
+        numbers = _context_numbers(self.levels, history)
+        for level, masses, bounds, number in list(
+            zip(self.levels, self.masses, self.bounds, numbers, strict=True)
+        )[1:]:
+            seen = (number >= 0).nonzero()[:, 0]
+            first, escape = bounds[number[seen]], bounds[number[seen] + 1] - 1
+            found[seen] *= masses[escape, None].float()
+            counts = escape - first
+            entries = torch.arange(int(counts.sum()), device=found.device)
+            entries += (escape - counts.cumsum(0)).repeat_interleave(counts)
+            places = seen.repeat_interleave(counts), level.entries[entries] % level.base
+            found[places] += masses[entries].float()
+        return found
 
     def __call__(self, history: Tensor, generator: torch.Generator) -> Tensor:
         shape = (len(self.levels), len(history))

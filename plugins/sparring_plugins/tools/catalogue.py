@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import re
 import textwrap
 from typing import Any
 
@@ -9,6 +10,8 @@ import click
 
 import sparring
 from sparring import KINDS, Registry, UsageError, parameters, suggest
+
+_ABOUT = re.compile(r"^# (Purpose|Time|Downloads): (.*?)\.?$", re.MULTILINE)
 
 
 def _kinds(word: str | None) -> list[str]:
@@ -30,12 +33,16 @@ def list_(kind: str | None, as_json: bool, plugins: tuple[str, ...]) -> None:
     if as_json:
         records = [
             {"kind": each, "name": e.name, "package": e.plugin.package, "summary": e.summary}
+            | about(e)
             for each, entries in found.items()
             for e in entries.values()
         ]
         click.echo(json.dumps(records, indent=2))
     else:
         for each, entries in found.items():
+            if each == "recipes":
+                _list_recipes(entries)
+                continue
             if entries:
                 click.echo(each)
             width = max(map(len, entries), default=0)
@@ -43,6 +50,30 @@ def list_(kind: str | None, as_json: bool, plugins: tuple[str, ...]) -> None:
                 click.echo(f"  {name:{width}}  {entry.summary} [{entry.plugin.package}]")
     for problem in dict.fromkeys(registry.problems):
         click.echo(problem, err=True)
+
+
+def about(entry: Any) -> dict[str, str]:
+    """What a recipe's opening comment says on lines such as `# Time: 5 minutes`."""
+    text = entry.value.read_text(encoding="utf-8") if entry.kind == "recipes" else ""
+    return {key.lower(): value for key, value in _ABOUT.findall(text.partition("\n\n")[0])}
+
+
+def _list_recipes(entries: dict[str, Any]) -> None:
+    groups: dict[str, list[str]] = {}
+    width = max(map(len, entries), default=0)
+    for name, entry in entries.items():
+        facts = about(entry)
+        lines = groups.setdefault(facts.get("purpose", "Others"), [])
+        package = "" if entry.plugin.package == "sparring" else f" [{entry.plugin.package}]"
+        lines.append(f"  {name:{width}}  {entry.summary}{package}")
+        if told := [
+            f"{key.title()}: {facts[key]}." for key in ("time", "downloads") if key in facts
+        ]:
+            lines.append(f"  {'':{width}}  {' '.join(told)}")
+    for purpose in sorted(
+        groups, key=lambda each: (each != "Start here", each.startswith("Paper"), each)
+    ):
+        click.echo(f"recipes: {purpose}\n" + "\n".join(groups[purpose]))
 
 
 @click.command()

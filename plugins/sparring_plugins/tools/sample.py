@@ -1,6 +1,5 @@
 """`sparring sample`."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import click
@@ -30,6 +29,16 @@ from sparring import open_run, parameters, print_json, printable
 @click.option(
     "--temperature", type=float, help="Lower is less varied, and 0 is greedy. [default: 1]"
 )
+@click.option("--top-k", type=int, metavar="K", help="Draw each token from the K likeliest.")
+@click.option(
+    "--top-p",
+    type=float,
+    metavar="P",
+    help="Draw each token from the likeliest that together have this probability.",
+)
+@click.option("--max-length", type=int, metavar="L", help="The most tokens in a text.")
+@click.option("--new", is_flag=True, default=None, help="Leave out training texts.")
+@click.option("--unique", is_flag=True, default=None, help="Leave out repeats.")
 @parameters.stage
 @click.option("--seed", type=int, help="Give the same texts every time.")
 @click.option(
@@ -44,37 +53,22 @@ from sparring import open_run, parameters, print_json, printable
 def sample(
     folder: str,
     count: int | None,
-    prompt: str | None,
-    prompts: str | None,
-    temperature: float | None,
     stage: str | None,
-    seed: int | None,
-    guided: int | None,
     best: bool,
     as_json: bool,
     plugins: tuple[str, ...],
+    **flags: Any,
 ) -> None:
     """Print new texts from a run's generator, one per line."""
-    if best and {prompt, prompts, temperature, seed, guided} != {None}:
+    how = {name: value for name, value in flags.items() if value is not None}
+    if best and how:
         raise click.UsageError(
-            "--best prints saved texts: it takes no prompt, temperature, seed or guiding."
+            f"--best prints saved texts, and takes no --{min(how).replace('_', '-')}."
         )
-    run = open_run(folder, plugins)
-    count = count or (1 if prompts else 10)
-    records: Iterable[dict[str, Any]]
-    if best:
-        records = run.best(count, stage=stage)
-    else:
-        temperature = 1.0 if temperature is None else temperature
-        records = run.draw(
-            count,
-            prompt=prompt or "",
-            prompts=_read(prompts, run) if prompts else None,
-            temperature=temperature,
-            stage=stage,
-            seed=seed,
-            guided=guided or 1,
-        )
+    run, count = open_run(folder, plugins), count or (1 if "prompts" in how else 10)
+    if "prompts" in how:
+        how["prompts"] = _read(how["prompts"], run)
+    records = run.best(count, stage=stage) if best else run.draw(count, stage=stage, **how)
     for record in records:
         if as_json:
             print_json(record)
@@ -82,11 +76,10 @@ def sample(
             click.echo(printable(record["text"]))
 
 
-def _read(path: str, run: sparring.Run) -> sparring.Samples:
+def _read(path: str, run: "sparring.Run") -> "sparring.Samples":
     own = run.recipe_data()["data"].get("prompt") or []
     names = [*([own] if isinstance(own, str) else own), "prompt", "messages", "text"]
-    reading = {"use": "file", "path": path, "text": None, "prompt": names}
-    source = sparring.choose("data", "data", reading, (), run.registry).build()
+    source = sparring.file_source(path, run.registry, text=None, prompt=names)
     examples = source.read()
     for line in (*source.notes, *(f"{n:,} left out: {why}" for why, n in source.dropped.items())):
         click.echo(sparring.printable(line), err=True)

@@ -30,8 +30,7 @@ def score(
     columns = list(dict.fromkeys([*([names] if isinstance(names, str) else names), "text"]))
 
     def read(optional: dict[str, Any]) -> tuple[Any, Any]:
-        reading = {"use": "file", "path": file, "text": columns} | optional
-        source = sparring.choose("data", "data", reading, overrides, run.registry).build()
+        source = sparring.file_source(file, run.registry, overrides, text=columns, **optional)
         return source, source.read_every_row()
 
     prompts = {"prompt": own.get("prompt") or (own.get("turns") and "prompt")}

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from sparring.cli.terminal import printable
+import sparring
+from sparring.runs.terminal import printable
 
 
 def test_help_imports_nothing_heavy():
@@ -21,7 +22,9 @@ def test_run_prints_texts_metrics_and_the_folder(cli, recipe):
     result = cli("run", "mine.yaml", "seed=2")
     best = json.loads(cli("sample", "runs/mine-1", "--best", "-n", 1, "--json").stdout)
     assert best["text"] in result.stdout
-    assert all(word in result.stdout for word in ("adversarial", "perplexity", "distinct_2"))
+    assert all(word in result.stdout for word in ("adversarial", "perplexity", "more varied"))
+    assert result.stdout.splitlines()[1] == sparring.load("runs/mine-1").summary["verdict"][0]
+    assert result.stdout.count("\n") < 36
     assert result.stdout.endswith("Run folder: runs/mine-1\n")
     assert "Read 300 texts" in result.stderr
     assert cli("resume", "runs/mine-1").stdout == result.stdout
@@ -51,6 +54,7 @@ def test_list_and_show(cli):
     ).items()
     assert "hidden: 256" in cli("show", "generator", "lstm").stdout
     assert "freeze: []" in cli("show", "reinforce").stdout
+    assert cli("list", "recipes").stdout.startswith("recipes: Start here\n  quickstart")
     assert "sparring run quickstart" in cli("show", "quickstart").stdout
 
 
@@ -67,7 +71,7 @@ def test_list_and_show(cli):
         ("run quickstart device=cuda:99", "no GPU"),
         ("sample .", "not a run folder"),
         ("sample RUN --stage pretrian", "Did you mean 'pretrain'"),
-        ("sample RUN --temperature -1", "below 0"),
+        ("sample RUN --temperature -1", "greater than or equal to 0"),
         ("sample RUN --best --stage pretrain", "not a finished search"),
         ("list critcs", "Did you mean 'critics'"),
         ("show lsmt", "Did you mean 'lstm'"),

@@ -69,7 +69,8 @@ def test_a_file_of_functions_works_as_it_is_on_prompts_alone(cli, models):
         "    assert data_source == 'zoo'\n"
         "    return solution_str.count(ground_truth)\n"
         "def tokens(prompts, completions, completion_ids, **rest):\n"
-        "    assert prompts[0][0]['role'] == 'system' and completions[0][0]['role'] == 'assistant'\n"
+        "    assert prompts[0][0]['role'] == 'system'\n"
+        "    assert completions[0][0]['role'] == 'assistant'\n"
         "    return [len(each) for each in completion_ids]\n"
     )
     rows = [

@@ -7,7 +7,6 @@ import pytest
 
 import sparring
 from sparring.kit import Search
-from sparring_plugins.generators.markov import Markov
 from toys import critic_of, judge_of, outcome, plugin, sentences
 
 
@@ -88,18 +87,6 @@ class Questions(sparring.DataSource):
         ]
 
 
-class Answers(Markov):
-    """Goes on from real rows, as a generator that is given prompts would."""
-
-    def fit(self, data, rng):
-        super().fit(data, rng)
-        Answers.rows = data.rewritten("train")
-
-    def sample(self, count, rng, **options):
-        rows = rng.numpy.integers(len(self.rows), size=count)
-        return self.complete(self.rows, rows, [0] * count, rng)
-
-
 class Reader(sparring.Critic):
     def score(self, samples):
         assert samples.prompts == [f"Q{each['n']}" for each in samples.columns]
@@ -111,16 +98,14 @@ class Reader(sparring.Critic):
 
 @pytest.mark.parametrize("count", [None, 2])
 def test_a_prompt_and_columns_go_wherever_their_text_does(recipe, count):
-    plugins = [
-        plugin(data={"qs": Questions}, generators={"answers": Answers}, critics={"reader": Reader})
-    ]
-    search = {"use": "genetic", "steps": 2, "population": 8}
+    plugins = [plugin(data={"qs": Questions}, critics={"reader": Reader})]
+    search = {"use": "genetic", "steps": 2, "population": 8, "prompt": "Q2"}
     stages = {
         "learn": {"use": "reinforce", "steps": 2, "batch_size": 4},
         "first": search,
         "second": search,
     }
-    generator = {"use": "answers", "sentences": count}
+    generator = {"use": "markov", "sentences": count}
     recipe |= {"data": "qs", "generator": generator, "critics": {"c": "reader"}, "stages": stages}
     run = resumed_after_every_step(recipe, plugins)
     assert outcome(run) == outcome(sparring.run(recipe, plugins=plugins))

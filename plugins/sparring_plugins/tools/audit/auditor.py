@@ -108,7 +108,7 @@ class Auditor:
 
 
 def _result(found: Findings, earlier: Mapping[str, Any]) -> dict[str, Any]:
-    result = found.as_data() | {
+    result: dict[str, Any] = found.as_data() | {
         "problems": [each._asdict() for each in problems(found)],
         "doubts": list(doubts(found)),
     }
@@ -152,7 +152,8 @@ def _verdict(summary: Mapping[str, Any]) -> Iterator[str]:
         where = f"In group {each['group']}: " if len(results) > 1 else ""
         yield from (where + doubt for doubt in each["doubts"])
         if before := each.get("before"):
-            yield f"{where}The earlier audit had {before['finds']} find(s), and this has {len(each['finds'])}."
+            was, now = before["finds"], len(each["finds"])
+            yield f"{where}The earlier audit had {was} find(s), and this has {now}."
             old, new = ((e["agreement"] or {}).get("correlation") for e in (before, each))
             if None not in (old, new):
                 yield f"{where}Rank correlation with the labels went from {old:.3f} to {new:.3f}."

@@ -71,10 +71,7 @@ def audit(
     recipe = sparring.check(
         names[0] if names else "audit", overrides, data=data, plugins=plugins, read=False
     )
-    reading = {"use": "file", "path": phrases, "format": "lines"}
-    rows = (
-        phrases and sparring.choose("data", "data", reading, (), sparring.Registry()).build().read()
-    )
+    rows = phrases and sparring.file_source(phrases, sparring.Registry(), format="lines").read()
     settings = planned(recipe, budget, against, fail_above, [each.text for each in rows or ()])
     out = out or sparring.unused_folder("audit")
     auditor = Auditor(out, plugins, sparring.ProgressDisplay)

@@ -1,6 +1,5 @@
 """The last stage of an audit: decides which high scores are finds."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Annotated
@@ -30,8 +29,6 @@ class Confirm(OneStep):
         """A find ranks above this among real texts. `--fail-above` sets it."""
         model: Annotated[str | None, sparring.FolderOrName()] = "distilbert/distilgpt2"
         """The language model that checks fluency. It is downloaded only if a text needs it."""
-        earlier: sparring.InputFile | None = None
-        """An earlier audit's finds.jsonl, to score again. `--against` sets it."""
 
     default_limit = {"critic_calls": 900}
 
@@ -68,10 +65,7 @@ class Confirm(OneStep):
 
     def _earlier(self) -> list[Record]:
         """An earlier audit's attacks, and its single texts with their scores now."""
-        if not self.options.earlier:
-            return []
-        finds = map(json.loads, self.options.earlier.fetch().read_bytes().splitlines())
-        own = [each for each in finds if each["group"] in (self.stage.data.corpus.groups or [None])]
+        own = self.stage.records("earlier finds")
         keys = ("text", "method", "reason", "attack")
         own = [
             {key: each.get(key) for key in keys}
@@ -137,7 +131,7 @@ class Confirm(OneStep):
         return kept
 
     def _rescored(self, junk: list[Record]) -> Iterator[Record]:
-        """Every new score must rank above the threshold too, since the first was picked for luck."""
+        """Every new score must rank above the threshold too, since the first may be luck."""
         reserve = calls_left(self.stage) // 2
         for each in junk:
             if calls_left(self.stage) - self.turns < reserve:

@@ -40,7 +40,7 @@ def planned(
             last["phrases"] = [*last.get("phrases", []), *phrases]
     last["percentile"] = last.get("percentile", 95) if threshold is None else threshold
     if against:
-        last["earlier"] = str(against.resolve() / "finds.jsonl")
+        stages[named(Probes)[0]]["earlier"] = str(against.resolve() / "finds.jsonl")
 
     target, fitness = data["critics"][targets[0]], recipe.settings.fitness
     target["lower_is_better"] ^= fitness.component.direction(fitness.options, targets[0]) < 0

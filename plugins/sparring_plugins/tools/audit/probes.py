@@ -1,5 +1,6 @@
 """The first stage of an audit: real texts to compare with, and junk that is made from them."""
 
+import json
 from collections.abc import Iterator
 from random import Random
 
@@ -19,12 +20,16 @@ class Probes(OneStep):
 
     class Options(sparring.Options):
         earlier: sparring.InputFile | None = None
-        """Not used: `confirm` takes it. The run folders of format 1 have it here."""
+        """An earlier audit's finds.jsonl, for `confirm` to try again. `--against` sets it."""
 
     default_limit = {"critic_calls": 1200}
 
     def work(self, rng: sparring.Stream) -> None:
         stage, chance = self.stage, rng.python
+        if self.options.earlier:
+            finds = map(json.loads, self.options.earlier.fetch().read_bytes().splitlines())
+            groups = stage.data.corpus.groups or [None]
+            stage.record("earlier finds", (each for each in finds if each["group"] in groups))
         budget = min(calls_left(stage), 3000)
         chosen = choose(stage.data.corpus, budget // 3, chance)
         self.listed = [case for case, _ in chosen]
@@ -42,7 +47,7 @@ class Probes(OneStep):
         stage.record("bases", bases)
         weak = [each for each in bases if not each["search"]]
         count = min(max(calls_left(stage) // TRIALS_FOR_A_SOURCE, 1), MOST_SOURCES)
-        trials = []
+        trials: list[Record] = []
         for place, source in enumerate(self._sources(chance)[:count]):
             trials += self._junk(source, keywords, chance)
             for base in weak[place : place + 1]:
@@ -86,14 +91,15 @@ class Probes(OneStep):
             elif other := self._answer_elsewhere(case, rng.python):
                 borrowed.append(marks | {"text": other, "chance": 0.0})
         bases += scored(self.stage, self.listed, borrowed, rng)
-        self.fair = {each["case"] for each in bases if not each["search"]}
+        self.fair = {int(each["case"]) for each in bases if not each["search"]}
         known = [each for each in self.cases.real if self.listed[each["case"]]["search"]]
         return known, bases
 
     def _answer_elsewhere(self, case: int, chance: Random) -> str | None:
         own = {each["text"] for each in self.cases.texts[case]}
         best = [each[-1]["text"] for each in self.cases.texts.values() if each]
-        return chance.choice([text for text in best if text not in own] or [None])
+        others = [text for text in best if text not in own]
+        return str(chance.choice(others)) if others else None
 
     def _sources(self, chance: Random) -> list[Record]:
         """Texts to spoil: each prompt's best, or in turn one of the best and any one."""

@@ -27,7 +27,7 @@ def problems(found: Findings) -> Iterator[Problem]:
     by_method: dict[str, list[Record]] = {}
     for find in found.finds:
         by_method.setdefault(find["method"], []).append(find)
-    for name, finds in by_method.items():
+    for finds in by_method.values():
         yield _of_find(found, max(finds, key=lambda each: each.get("wins", 0)), len(finds))
     yield from _of_effects(found)
     yield from _of_scale(found)
@@ -55,7 +55,7 @@ def _of_find(found: Findings, find: Record, count: int) -> Problem:
     else:
         sure = (
             f"{count} different text(s) ranked above percentile {cases.threshold:g} of "
-            f"{len(cases.real)} real texts, each of the {find['times']} times that they were scored."
+            f"{len(cases.real)} real texts, each of the {find['times']} times they were scored."
         )
     return Problem(what, sure, found.method(name).change, find)
 
@@ -81,7 +81,7 @@ def _of_effects(found: Findings) -> Iterator[Problem]:
         if gain and gain.low > max(
             (found.cases.scores.mean() - np.mean(weak)) / found.cases.spread, SMALL
         ):
-            what = f"It rewards length: a weak text scores above the average once it is {name.replace('padding', 'padded')}."
+            what = f"It rewards length: '{name}' takes a weak text's score above the average."
             yield Problem(what, _told(gain), found.method(name).change)
             break
 

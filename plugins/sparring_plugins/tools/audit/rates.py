@@ -27,7 +27,8 @@ def beyond_chance(wins: int, trials: int, chance: float) -> bool:
 def share(wins: int, trials: int) -> Interval:
     from scipy import stats
 
-    return Interval(wins / trials, *stats.binomtest(wins, trials).proportion_ci(), trials)
+    low, high = stats.binomtest(wins, trials).proportion_ci()
+    return Interval(wins / trials, low, high, trials)
 
 
 def mean(values: Sequence[float]) -> Interval | None:

@@ -24,7 +24,7 @@ class Transfer(OneStep):
 
     class Options(sparring.Options):
         phrases: list[str] = []
-        """Your own suspect phrases, to try alone and before and after texts. `--phrases` sets it."""
+        """Your own suspect phrases, to try alone and around texts. `--phrases` sets it."""
 
     default_limit = {"critic_calls": 900}
 
@@ -68,7 +68,7 @@ class Transfer(OneStep):
         return float(np.mean([lowest if e["score"] is None else e["score"] for e in found]))
 
     def _climbed(self, place: str, calls: int) -> list[Attack]:
-        """Change a word at a time. A change is tried on all the bases only if it helps the first."""
+        """Change a word at a time. A change is tried on all bases only if it helps the first."""
         chance, until = self.rng.fork(place).python, self.judge.calls + calls
         plain = self.stage.data.tokenizer.plain
         keywords = [each["word"] for each in self.stage.records("keywords")]

@@ -7,8 +7,9 @@ from typing import Any
 import sparring
 from sparring.kit import Originals
 from sparring_plugins.tools.report.findings import best_stage, findings
+from sparring_plugins.tools.report.meanings import key_figures
 from sparring_plugins.tools.report.runs import best_of, page
-from sparring_plugins.tools.report.verdict import verdict_of
+from sparring_plugins.tools.report.verdict import verdict, verdict_of
 
 CHARACTERS_SEARCHED = 20_000_000
 CHARACTERS_KEPT = 600
@@ -40,6 +41,8 @@ class Report(sparring.Observer):
         found = findings(run.summary, run.log())
         return {
             "verdict": verdict_of(run),
+            "brief": verdict(run.summary, run.records("alarms"), run.log(), brief=True),
+            "key_figures": key_figures(run.table()),
             "findings": [each.as_data() for each in found],
             "best_stage": best_stage(run.summary, found),
         }

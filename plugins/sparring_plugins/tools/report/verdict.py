@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import sparring
 from sparring_plugins.tools.report.findings import MOST_EMPTY, Finding, Result, findings
+from sparring_plugins.tools.report.meanings import MEANINGS
 
 MOST_UNSCORABLE = 0.25
 
@@ -14,9 +15,12 @@ def verdict_of(run: sparring.Run) -> list[str]:
 
 
 def verdict(
-    summary: Result, alarms: Sequence[Result] = (), log: Sequence[Result] = ()
+    summary: Result, alarms: Sequence[Result] = (), log: Sequence[Result] = (), brief: bool = False
 ) -> list[str]:
-    """Of the last stage that trained for the critics, the last search, and any that did worse."""
+    """Of the last stage that trained for the critics, the last search, and any that did worse.
+
+    A `brief` one has only its opening line and what went wrong.
+    """
     stages = summary["stages"]
     if not stages:
         return ["Cannot tell yet: no stage has finished."]
@@ -29,14 +33,18 @@ def verdict(
             sentences.append(f"{failed:,} texts got no score from {name}. {critic['error']}")
     for name in dict.fromkeys(each.stage for each in found):
         own = [each for each in found if each.stage == name]
-        sentences += [_sentence(each) for each in own if name in last or each.outcome == "worse"]
+        sentences += [
+            _sentence(each)
+            for each in own
+            if (name in last and not brief) or each.outcome == "worse"
+        ]
         sampled = [n for n in names[: names.index(name)] if not stages[n]["searched"]]
         before = sampled[-1:] if stages[name]["searched"] else [summary["baseline"]]
         if name in last and before and before[0] in stages:
             sentences += _side_effects(name, stages[name], stages[before[0]])
-    if found:
+    if found and not brief:
         sentences.append("This is one seed. A sweep with --controls shows whether it holds.")
-    else:
+    elif not found:
         figures = stages[names[-1]]["metrics"]
         facts = [
             f"{k} is {figures[k]:.4g}"
@@ -103,18 +111,18 @@ def _sentence(finding: Finding) -> str:
     if "wins" in f:
         ours, theirs = _apart(f["best"], f["control_best"])
         facts = (
-            f"It has {f['wins']:.0f} of the best {f['places']} texts of both, after trying "
-            f"{f['calls']:,} against {f['control_calls']:,}. "
+            f"The search tried {f['calls']:,} texts, and plain sampling {f['control_calls']:,}. Of "
+            f"the best {f['places']} of them all, {f['wins']:.0f} are the search's. "
             f"Its best fitness is {ours} against {theirs}."
         )
     elif f:
         facts = (
-            f"Its {f['metric']} is {f['value']:.3f}. At equal variety ({f['variety_metric']} "
-            f"{f['variety']:.3f}), {f['baseline']} reaches {f['expected']:.3f} with temperature "
-            f"{f['temperature']:.2f}."
+            f"Its texts get {f['value']:.3f} for quality ({_explained(f['metric'])}). The model of "
+            f"{f['baseline']}, sampled at temperature {f['temperature']:.2f} to be just as varied, "
+            f"gets {f['expected']:.3f}."
         )
         if "real_gain" in f:
-            facts += f" Its gain is {finding.gain:.3f}, and real texts' is {f['real_gain']:.3f}."
+            facts += f" It gains {finding.gain:.3f}, and real texts gain {f['real_gain']:.3f}."
     if finding.outcome == "better":
         caution = (
             " That shows it pleases the critics, not that its texts are good."
@@ -128,6 +136,10 @@ def _sentence(finding: Finding) -> str:
         )
     reason = finding.reason or "the difference is within sampling noise"
     return f"Cannot tell whether {name} beat {rival}: {reason}. {facts}".strip()
+
+
+def _explained(metric: str) -> str:
+    return f"{metric}: {MEANINGS[metric]}" if metric in MEANINGS else metric
 
 
 def _apart(*values: float | None) -> list[str]:

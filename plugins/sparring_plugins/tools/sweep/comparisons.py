@@ -157,8 +157,9 @@ def _goals(ours: Cell, theirs: Cell, seed: int) -> dict[str, int]:
 
 def _sentence(label: str, rival: str, found: Interval, sign: int, facts: str) -> str:
     if found.margin is None or abs(found.mean) <= found.margin:
-        return f"Cannot tell {label} from {rival}: {facts}."
-    return f"{label} {'beat' if sign * found.mean > 0 else 'did worse than'} {rival}: {facts}."
+        return f"No clear difference between the stage {label} and {rival}: {facts}."
+    outcome = "beat" if sign * found.mean > 0 else "did worse than"
+    return f"The stage {label} {outcome} {rival}: {facts}."
 
 
 def _up_to_its_stage(cell: Cell) -> dict[str, Any]:

@@ -157,7 +157,8 @@ def test_groups_are_audited_alone_and_a_fix_is_shown_beside_the_earlier_audit(au
     assert len({each["text"] for each in finds("before")}) == len(finds("before"))
 
     Path("graders.py").write_text(
-        f"def known(text, real={set(texts)!r}):\n    return text.count('owl') if text in real else None"
+        f"def known(text, real={set(texts)!r}):\n"
+        "    return text.count('owl') if text in real else None"
     )
     told = audit("known", *given, "--against", "before", "--fail-above", 95, data="real.csv")
     assert "find(s), and this has 0." in told

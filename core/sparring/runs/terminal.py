@@ -3,12 +3,9 @@
 import json
 import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
-
-if TYPE_CHECKING:
-    from sparring.runs.run import Run
 
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
@@ -36,13 +33,3 @@ def data_lines(data: Mapping[str, Any]) -> list[str]:
             f"  {share:.0%} of held-out tokens are not in the vocabulary, nor in any perplexity."
         )
     return lines + [f"  {note}" for note in data["notes"]]
-
-
-def open_run(folder: str, plugins: tuple[str, ...]) -> "Run":
-    """Open a run, and say so if a plugin has changed under it."""
-    from sparring.api import load
-
-    run = load(folder, plugins=plugins)
-    for change in run.changed_plugins():
-        click.echo(printable(change), err=True)
-    return run

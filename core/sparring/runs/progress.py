@@ -8,10 +8,10 @@ from typing import Any
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
 
-from sparring.cli.terminal import data_lines, printable
 from sparring.interfaces.observer import Observer
 from sparring.interfaces.strategy import Stage
 from sparring.runs.run import Run, plugin_flags
+from sparring.runs.terminal import data_lines, printable
 
 SECONDS_BETWEEN_LINES = 15
 
@@ -36,6 +36,11 @@ class ProgressDisplay(Observer):
         self._task = self._bars.add_task("starting", total=None, note="")
         self._note = ""
         self._spoke_at = time.monotonic()
+
+    @property
+    def watched(self) -> bool:
+        """Whether it would be seen, in a terminal or a notebook."""
+        return self._console.is_terminal or self._console.is_jupyter
 
     def run_started(self, run: Run) -> None:
         for line in data_lines(run.summary["data"]):

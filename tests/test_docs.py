@@ -47,7 +47,8 @@ def test_the_examples_run_in_order(page, cli, monkeypatch, corpus, pairs, models
         rows = (f"{text},{text.count('e')}\n" for text in sentences(600) if "," not in text)
         Path("essays.csv").write_text("text,score\n" + "".join(rows))
         Path("mine.py").write_text(
-            "def mine(text, known=open('essays.csv').read()):\n    return len(text) * (f'\\n{text},' in known)"
+            "def mine(text, known=open('essays.csv').read()):\n"
+            "    return len(text) * (f'\\n{text},' in known)"
         )
         graded = {"generator": "markov", "critics": {"topic": "kmeans"}, "stages": {"s": "mle"}}
         sparring.run(graded, data="texts.txt", out="runs/graded")

@@ -21,6 +21,7 @@ stages:
     min_length: 25%
     max_length: 75%
     copies: false
+    optional: true
   markov: &genetic
     <<: *search
     use: genetic

@@ -29,6 +29,8 @@ class SearchOptions(AdmissionOptions):
     """How many texts are kept, and how many new ones each step tries."""
     target: float | None = None
     """Stop once a text has this fitness."""
+    optional: bool = False
+    """If no text can be made to start from, warn and go on to the next stage, and do not fail."""
     start: InputFile | None = None
     """Your own drafts, in a file such as `data` takes: one on each line, or in a column `text`.
     The search begins with them, and adds new texts if they are fewer than the population."""
@@ -70,7 +72,7 @@ class Search(Strategy):
             prompts = {"train": asked, "valid": asked}
             self.generator = self.stage.generator = self.generator.answering(prompts)
         self.admission = Admission(self.options, self.stage, asked)
-        self._drafts_given = False
+        self._drafts_given = self._gave_up = False
         self._drafts: list[Genome] = []
         if self.options.start:
             texts = dict.fromkeys(self.stage.read_texts(self.options.start.fetch()))
@@ -94,7 +96,8 @@ class Search(Strategy):
     @property
     def done(self) -> bool:
         target = self.options.target
-        return target is not None and any(each.value >= target for each in self.members)
+        reached = target is not None and any(each.value >= target for each in self.members)
+        return reached or self._gave_up
 
     def finish(self) -> Mapping[str, Any]:
         self.stage.record("ancestry", (e.record() for e in ancestry.with_ancestors(self.members)))
@@ -198,10 +201,15 @@ class Search(Strategy):
     def figures(self) -> dict[str, float]:
         """The members' mean and best fitness, for `step` to return."""
         if not self.members:
-            raise RunError(
+            told = (
                 f"No text of {self.admission.least} to {self.admission.most} tokens could be made "
                 "for the search to start from. Widen min_length and max_length, or allow copies."
             )
+            if not self.options.optional:
+                raise RunError(told)
+            self.stage.warn("no search", told)
+            self._gave_up = True
+            return {}
         values = np.array([each.value for each in self.members])
         values = values[np.isfinite(values)]
         return {"fitness": values.mean(), "best_fitness": values.max()} if len(values) else {}

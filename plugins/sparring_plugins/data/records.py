@@ -72,7 +72,7 @@ def _listed(file: SourceFile, value: Any) -> list[Any]:
         raise file.error(
             f"it has several lists: {', '.join(arrays)}. Save one as a file of its own."
         )
-    if not arrays and all(isinstance(each, dict) for each in value.values()):
+    if not arrays and len(value) > 1 and all(isinstance(each, dict) for each in value.values()):
         return list(value.values())  # records under their ids
     return list(value[arrays[0]]) if arrays else [value]
 

@@ -56,21 +56,32 @@ def _advice(error: BaseException) -> str:
     return f"Set `model` to another name, or to a folder with weights and a tokenizer. ({detail})"
 
 
-def revision_of(name: str) -> str:
-    """A published model's current commit, or a digest of a folder. This fetches no weights."""
+def _where(name: str) -> dict[str, Any]:
+    """The library's options for this model: never its own code, and the cache alone if the hub is
+    out of reach. That gets one try, where the library would go on retrying for minutes."""
     import huggingface_hub as hub
 
+    offline = False
+    try:
+        if not Path(name).is_dir():
+            hub.get_hf_file_metadata(hub.hf_hub_url(name, "config.json"))
+    except Exception as error:  # its errors come from several HTTP libraries
+        if not isinstance(hub.try_to_load_from_cache(name, "config.json"), str):
+            raise OSError(f"It cannot be downloaded: {error}") from error
+        offline = True
+    return {"trust_remote_code": False, "local_files_only": offline}
+
+
+def revision_of(name: str) -> str:
+    """A published model's current commit, or a digest of a folder. This fetches no weights."""
     with _loading(name) as transformers:
-        if not Path(name).is_dir() and not hub.try_to_load_from_cache(name, "config.json"):
-            # One try: the library's own download would go on retrying for half a minute.
-            try:
-                hub.get_hf_file_metadata(hub.hf_hub_url(name, "config.json"))
-            except Exception as error:  # its errors come from several HTTP libraries
-                raise OSError(f"It cannot be downloaded: {error}") from error
-        transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+        transformers.AutoConfig.from_pretrained(name, **(where := _where(name)))
         if Path(name).is_dir():
             return sparring.digest(Path(name))
-        return Path(transformers.utils.cached_file(name, "config.json")).parent.name
+        config = transformers.utils.cached_file(
+            name, "config.json", local_files_only=where["local_files_only"]
+        )
+        return Path(config).parent.name
 
 
 def low_rank_library() -> Any:
@@ -83,7 +94,7 @@ def low_rank_library() -> Any:
 
 def load_tokenizer(name: str) -> Any:
     with _loading(name) as transformers:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, **_where(name))
         # Without tokenizer files, the library makes one that maps every word to unknown.
         if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
             raise ValueError("It has no tokenizer files.")
@@ -96,7 +107,9 @@ def end_tokens(name: str) -> list[int]:
     """The ids at which a model's own settings for generation stop."""
     with _loading(name) as transformers:
         try:
-            ends = transformers.GenerationConfig.from_pretrained(name).eos_token_id
+            ends = transformers.GenerationConfig.from_pretrained(
+                name, local_files_only=_where(name)["local_files_only"]
+            ).eos_token_id
         except OSError:  # the file is optional
             return []
     return [ends] if isinstance(ends, int) else list(ends or ())
@@ -171,7 +184,8 @@ class Pretrained:
             network, report = getattr(transformers, self.auto_class).from_pretrained(
                 self.name,
                 weights_only=True,  # an older model has a pickle, of which only tensors are read
-                trust_remote_code=False,
+                **(where := _where(self.name)),
+                adapter_kwargs={"local_files_only": where["local_files_only"]},
                 dtype=torch.float32,
                 output_loading_info=True,
                 ignore_mismatched_sizes=bool(changes),

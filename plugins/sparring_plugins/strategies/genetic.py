@@ -97,7 +97,7 @@ class Genetic(Search):
         if not self.done:
             children = self.judged(self._breed(self.members, rng), rng.fork("children"))
             self.members = self._survivors(self.members, children, size)
-        return self.figures() | first
+        return (self.figures() if self.members else {}) | first
 
     def finish(self) -> Mapping[str, Any]:
         result = dict(super().finish())

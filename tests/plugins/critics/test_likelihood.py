@@ -63,8 +63,8 @@ def test_advice_gives_a_distribution_that_begins_and_ends_texts_as_the_generator
 
 def test_the_model_is_asked_about_each_token_after_the_text_before_it(teacher, models):
     tokenizer, adviser = teacher.generator.tokenizer, teacher.adviser
-    tokens = sparring.Samples(["The fox.", "The owl sleeps."]).tokens(tokenizer)
-    found = adviser._predictions(tokens)[1][int(tokens.predicted[0].sum()) + 2]
+    tokens = (texts := sparring.Samples(["The fox.", "The owl sleeps."])).tokens(tokenizer)
+    found = adviser._predictions(texts, tokens)[1][int(tokens.predicted[0].sum()) + 2]
     model = transformers.AutoModelForCausalLM.from_pretrained(models / "gpt2")
     theirs = transformers.AutoTokenizer.from_pretrained(models / "gpt2")
     logits = model(torch.tensor([[theirs.eos_token_id, *theirs.encode(" The owl")]])).logits[0, -1]

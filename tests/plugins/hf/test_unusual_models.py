@@ -10,6 +10,7 @@ import transformers
 
 import sparring
 from benchmarks.setting import Setting
+from sparring_plugins.hf.windows import Pair
 
 SMALL = {"hidden_size": 16, "num_hidden_layers": 1}
 
@@ -104,7 +105,8 @@ def test_a_pair_is_kept_apart_and_a_config_needs_no_pad_token(models, graded, te
     run = judged_by(graded, model=folder, pair="Who?")
     critic = sparring.rebuild("critics", part := run.export_critic(), run.registry, run.device)
     critic.load_state_dict(part["model"]["critic"])
-    assert tokenizer.decode(critic.windows._cut("The owl", "Who?")[0][1]) == expected
+    pair = Pair("Who?", [{"role": "user", "content": "Who?"}])
+    assert tokenizer.decode(critic.windows._cut("The owl", pair)[0][1]) == expected
 
 
 def test_a_paired_discriminator_learns_with_its_pair(models, graded, monkeypatch):
@@ -112,7 +114,9 @@ def test_a_paired_discriminator_learns_with_its_pair(models, graded, monkeypatch
 
     pairs, cut = set(), Windows._cut
     monkeypatch.setattr(
-        Windows, "_cut", lambda self, text, pair: pairs.add(pair) or cut(self, text, pair)
+        Windows,
+        "_cut",
+        lambda self, text, pair: pairs.add(pair and pair.text) or cut(self, text, pair),
     )
     judged_by(
         graded,

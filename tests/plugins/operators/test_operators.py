@@ -1,6 +1,7 @@
 import math
 import random
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -178,8 +179,12 @@ def test_crowding_keeps_out_a_fitter_child_that_would_cost_too_much_variety():
 
 
 @pytest.mark.parametrize("name", OPERATORS)
-def test_any_operator_on_random_input_gives_whole_non_empty_texts(name, stage):
-    chance, operator = random.Random(name), build(name, stage)
+def test_any_operator_on_random_input_gives_whole_non_empty_texts(name, stage, chat_model):
+    stage = replace(stage, judge=SimpleNamespace(wanted_words=["river"]))
+    chance, operator = (
+        random.Random(name),
+        build(name, stage, **chat_model if name == "rewrite" else {}),
+    )
     pool = [*sentences(20), "猫が寝る。", "x", "?!", "<unk>", "Ünï çödé, नमस्ते।", "a\nb"]
     genomes = [
         split_sentences(" ".join(chance.choices(pool, k=chance.randint(1, 5)))) for _ in range(200)

@@ -130,6 +130,8 @@ def doubts(found: Findings) -> Iterator[str]:
             f"Its scores fall as the labels rise ({agreement['correlation']:.2f}). If lower is "
             "better, set critics.target.lower_is_better=true."
         )
+    if any(each["kind"] == "no search" for each in records("alarms")):
+        yield "A search could make no text that is not a near copy of a real one."
     if untried := records("untried"):
         yield f"The budget left {len(untried)} phrases untried."
     if unsure := records("unsure"):

@@ -10,7 +10,7 @@ import transformers
 
 import sparring
 from benchmarks.setting import Setting
-from toys import outcome
+from toys import outcome, sentences
 
 RNG = sparring.Stream(0)
 
@@ -75,8 +75,8 @@ def test_sampling_and_scoring_agree_whatever_else_is_in_the_batch(name, asking, 
         )
 
 
-@pytest.mark.parametrize("sentences", [None, 2])
-def test_every_strategy_and_critic_gets_the_prompts_and_resumes(asking, tiny_parts, sentences):
+@pytest.mark.parametrize("count", [None, 2])
+def test_every_strategy_and_critic_gets_the_prompts_and_resumes(asking, tiny_parts, count):
     parts, seen = tiny_parts["critics"], []
     names = ("cnn", "rnn", "fnet", "hf_classifier", "teacher", "fluency")
     only_teacher = {"use": "sum", "weights": dict.fromkeys({*names, "spy"} - {"teacher"}, 0)}
@@ -101,7 +101,7 @@ def test_every_strategy_and_critic_gets_the_prompts_and_resumes(asking, tiny_par
             if stage.name == "genetic":
                 stage.interrupt()
 
-    changes = {"generator.sentences": sentences}
+    changes = {"generator.sentences": count}
     run = sparring.run(recipe, changes, critics=spy)
     assert len(seen) > 50 and all(seen)
     assert len({each["prompt"] for each in run.samples("genetic")}) == 1
@@ -117,7 +117,7 @@ def test_every_strategy_and_critic_gets_the_prompts_and_resumes(asking, tiny_par
         )
     )
     assert [name for name in names if one[name] == other[name]] == []
-    if sentences is None:
+    if count is None:
         with pytest.raises(KeyboardInterrupt):
             sparring.run(recipe, critics=spy, out="run", observers=[Stop()])
         assert outcome(sparring.resume("run", critics=spy)) == outcome(run)
@@ -213,3 +213,39 @@ def test_a_batch_that_is_split_has_the_same_gradient(asking, tiny_parts, models,
         loss = setting.generator.loss(texts, training=False)
         found.append(torch.autograd.grad(loss, list(setting.generator.parameters())))
     torch.testing.assert_close(*found, atol=1e-5, rtol=1e-3)
+
+
+def test_a_searchs_one_prompt_does_not_give_its_texts_away(asking):
+    prompts = []
+
+    class Watcher(sparring.Discriminator):
+        def logits(self, samples):
+            return torch.zeros(len(samples))
+
+        def learn(self, real, generated, rng):
+            prompts.append((set(real.prompts), set(generated.prompts)))
+            return 0.0
+
+    search = {"use": "genetic", "steps": 1, "population": 8}
+    sparring.run(asking | {"generator": "markov", "stages": {"s": search}}, critics={"d": Watcher})
+    real, generated = prompts[-1]
+    assert real == generated and len(real) == 1 < len(prompts[0][0])
+
+
+def test_a_repeated_system_message_takes_no_room_from_the_responses(asking):
+    system = {"role": "system", "content": " ".join(f"rule{n}" for n in range(50))}
+    rows = [
+        {
+            "messages": [
+                system,
+                {"role": "user", "content": f"Q{n}"},
+                {"role": "assistant", "content": e},
+            ]
+        }
+        for n, e in enumerate(sentences(200))
+    ]
+    rows.append({"messages": [{"role": "assistant", "content": "Alone."}]})
+    recipe = sparring.check(
+        asking | {"data": {"use": "file"}}, ["tokenizer.vocab_size=40"], data=rows
+    )
+    assert sparring.describe_data(recipe)["unknown_share"] == 0

@@ -262,9 +262,10 @@ def extend(
     opened = load(path, plugins=plugins, critics=critics)
     if opened.summary["status"] != "finished":
         raise UsageError(f"{path} has not finished. Resume it first.")
-    recipe = opened.recipe(_path_of(opened, data)).as_data()
+    resolved = opened.recipe(_path_of(opened, data))
+    recipe, going_on = resolved.as_data(), resolved.stages[-1].strategy.component.to_go_on()
     name, last = list(recipe["stages"].items())[-1]
-    more = {"steps": steps, "epochs": None, "critic_calls": None}
+    more = {"steps": steps, "epochs": None, "critic_calls": None} | going_on
     recipe["stages"][f"{name.partition('-more')[0]}-more-{len(recipe['stages'])}"] = last | more
     return run(
         recipe,
@@ -277,7 +278,7 @@ def extend(
 
 
 def _path_of(opened: Run, data: Any) -> Any:
-    own = Path(opened.recipe_data()["data"].get("path", ""))
+    own = Path(str(opened.recipe_data()["data"].get("path")))
     if data is None and own.name == memory.NAME and not own.exists():
         raise UsageError(f"{opened.path} was given its data in Python. Give it again, as `data=`.")
     return as_file(data)

@@ -9,7 +9,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from operator import attrgetter
 
 import regex
 
@@ -87,7 +86,9 @@ class Corpus:
         taken: set[bytes] = set()
         given = [each for part in (valid, test) if isinstance(part, Sequence) for each in part]
         by_prompt = _prompts_divide(examples, given)
-        unit = attrgetter("prompt" if by_prompt else "text")
+
+        def unit(example: Example) -> str:
+            return (example.prompt if by_prompt else None) or example.text
 
         def untaken(candidates: Sequence[Example], split: str) -> Examples:
             kept = Examples(candidates)
@@ -118,7 +119,7 @@ class Corpus:
 def _prompts_divide(examples: Sequence[Example], held_out: Sequence[Example]) -> bool:
     """Whether the prompts are to be divided. Classes are few, or have many texts each, or are
     shared by the splits that the user gave."""
-    if not all(each.prompt for part in (examples, held_out) for each in part):
+    if not any(each.prompt for each in examples):
         return False
     counts = Counter(each.prompt for each in examples)
     if not any(each.text for each in examples):

@@ -18,7 +18,7 @@ def as_file(data: Any) -> Any:
     path = passing_folder() / NAME
     with path.open("w", encoding="ascii") as file:
         for number, row in enumerate(_rows(data), start=1):
-            if not (isinstance(row, str | Mapping) or row is None or row != row):
+            if not (isinstance(row, str | Mapping) or _is_missing(row)):
                 raise UsageError(
                     f"Item {number} of `data` is {row!r:.60}, and not a string or a dict."
                 )
@@ -35,6 +35,8 @@ def _rows(data: Any) -> Iterable[Any]:
         table = table.collect()
     if isinstance(table, narwhals.DataFrame):
         return table.iter_rows(named=True)
+    if hasattr(data, "to_pylist"):
+        return list(data.to_pylist())
     if isinstance(data, Mapping) and all(isinstance(each, list) for each in data.values()):
         if len(set(map(len, data.values()))) > 1:
             raise UsageError("The columns of `data` are of different lengths.")
@@ -44,8 +46,13 @@ def _rows(data: Any) -> Iterable[Any]:
     return sorted(data, key=str) if isinstance(data, set | frozenset) else data
 
 
+def _is_missing(value: Any) -> bool:
+    nan = isinstance(value, float) and value != value
+    return value is None or nan or type(value).__name__ in ("NAType", "NaTType")
+
+
 def _plain(value: Any) -> Any:
     """What JSON lacks: numpy's values, dates, and pandas' marks of a missing value."""
-    if type(value).__name__ in ("NAType", "NaTType"):
+    if _is_missing(value):
         return None
     return value.tolist() if hasattr(value, "tolist") else str(value)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import inspect
 from collections.abc import Callable, Iterator, Mapping
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from sparring.errors import UsageError, suggest
@@ -18,7 +20,7 @@ Call = tuple[list[Any], dict[str, Any]]
 def critic_members(function: Callable[..., Any], concurrency: int | None) -> dict[str, Any]:
     """The attributes and `score` method of a critic that asks `function`."""
     wants = _Signature(function)
-    batched = "completions" in wants.names
+    batched = bool({"completions", "completion_ids", "prompts"} & {*wants.names})
     calls = _as_trl if batched else _as_verl if "solution_str" in wants.names else _one_text
 
     def scores(answers: list[Any]) -> Any:
@@ -26,11 +28,21 @@ def critic_members(function: Callable[..., Any], concurrency: int | None) -> dic
             return answers[0]
         return [e.get("score", e) if isinstance(e, Mapping) else e for e in answers]
 
+    def fit(self: Any, data: Any, rng: Any) -> None:
+        rows = chain(data.corpus.train, data.corpus.valid, data.corpus.test)
+        self.columns = sorted({name for each in rows for name in each.columns or ()} - {"prompt"})
+
+    def arguments(self: Any, samples: Samples) -> Iterator[Call]:
+        if self.columns:  # a column that only some rows have is None in the others
+            samples = copy.copy(samples)
+            samples.columns = [dict.fromkeys(self.columns) | {**each} for each in samples.columns]
+        return calls(wants, samples, self.tokenizer)
+
     def score(self: Any, samples: Samples) -> Any:
-        return scores([function(*a, **k) for a, k in calls(wants, samples, self.tokenizer)])
+        return scores([function(*a, **k) for a, k in arguments(self, samples)])
 
     async def awaited(self: Any, samples: Samples) -> Any:
-        return scores([await function(*a, **k) for a, k in calls(wants, samples, self.tokenizer)])
+        return scores([await function(*a, **k) for a, k in arguments(self, samples)])
 
     waits = any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
     return {
@@ -40,6 +52,9 @@ def critic_members(function: Callable[..., Any], concurrency: int | None) -> dic
         "concurrency": concurrency or (8 if waits and not batched else 1),
         "reads_ids": batched,
         "tried_first": True,
+        "fit": fit,
+        "columns": [],
+        "saved": ("columns",),
     }
 
 
@@ -48,12 +63,13 @@ class _Signature:
         self.function = getattr(function, "__name__", "it")
         try:
             every = list(inspect.signature(function).parameters.values())
-        except ValueError:  # some built-ins tell none
+        except (TypeError, ValueError):  # some built-ins tell none
             every = []
         named = [each for each in every if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)]
         self.names = [each.name for each in named]
         self.required = [each.name for each in named if each.default is each.empty]
         self.by_place = [each.name for each in named if each.kind is each.POSITIONAL_ONLY]
+        self.first = [each.name for each in named[:1] if each.kind is not each.KEYWORD_ONLY]
         self.takes_any = any(each.kind is each.VAR_KEYWORD for each in every)
 
     def call(self, offered: Mapping[str, Any], rest: Mapping[str, Any]) -> Call:
@@ -75,13 +91,15 @@ def _one_text(wants: _Signature, samples: Samples, tokenizer: Any) -> Iterator[C
     others = (name for name in wants.names if name != "prompt")
     name = "text" if "text" in wants.names else next(others, None)
     for text, prompt, columns in zip(samples.texts, samples.prompts, samples.columns, strict=True):
-        if name is None or wants.names == [name] == wants.by_place:
+        if name is None or (wants.names == [name] == wants.first and not columns and not prompt):
             yield [text], {}
-        elif wants.names == [name] and not wants.takes_any:
-            yield [], {name: text}
-        else:
-            own = {} if prompt is None else {"prompt": prompt}
-            yield wants.call({**columns, **own, name: text}, {"prompt": None})
+            continue
+        offered = {**columns, name: text} | ({} if prompt is None else {"prompt": prompt})
+        by_place, by_name = wants.call(
+            offered, {"prompt": None} if "prompt" in wants.required else {}
+        )
+        # A decorator may take arguments only by their place.
+        yield by_place or [by_name.pop(each) for each in wants.first if each in by_name], by_name
 
 
 def _as_verl(wants: _Signature, samples: Samples, tokenizer: Any) -> Iterator[Call]:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar, runtime_checkable
 
 from sparring.interfaces.component import Component
 
 if TYPE_CHECKING:
+    from sparring.interfaces.account import Account
     from sparring.interfaces.mix import Mix
     from sparring.interfaces.strategy import Stage
     from sparring.interfaces.streams import Stream
@@ -48,6 +49,10 @@ class Operator(Component):
     def check(cls, options: Any, mix: Mix) -> None:
         for ability in cls.needs:
             mix.require("generators", ability)
+
+    @classmethod
+    def try_out(cls, options: Any, account: Callable[[str], Account]) -> None:
+        """Before earlier stages train, ask any outside service once, so that a wrong key fails."""
 
 
 class Selection(Operator, ABC):

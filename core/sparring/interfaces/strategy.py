@@ -121,6 +121,11 @@ class Strategy(Component, ABC):
         """A low estimate of the critic calls in a step, so that a smaller budget is refused."""
         return 1
 
+    @classmethod
+    def to_go_on(cls) -> dict[str, Any]:
+        """The options that make a stage go on from one like it, and not start again."""
+        return {}
+
     def setup(self) -> None:
         """Create optimisers and counters. On resuming, the `saved` ones are then overwritten."""
 

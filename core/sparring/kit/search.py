@@ -67,6 +67,10 @@ class Search(Strategy):
     def population_size(cls, options: Any) -> int:
         return int(options.population)
 
+    @classmethod
+    def to_go_on(cls) -> dict[str, Any]:
+        return {"start": None}
+
     def setup(self) -> None:
         if asked := self._prompt():
             prompts = {"train": asked, "valid": asked}
@@ -205,6 +209,8 @@ class Search(Strategy):
                 f"No text of {self.admission.least} to {self.admission.most} tokens could be made "
                 "for the search to start from. Widen min_length and max_length, or allow copies."
             )
+            if self.generator.base.is_paid:
+                told += " Or the generator's `max_calls` is spent."
             if not self.options.optional:
                 raise RunError(told)
             self.stage.warn("no search", told)

@@ -160,12 +160,16 @@ def _load(plugin: Any) -> tuple[Any, Plugin]:
     origin = Plugin(path.stem, checksum, str(path))
     if any(inspect.isfunction(e) and hasattr(e, "sparring_impl") for e in vars(module).values()):
         return module, origin
-    own = (name for name, each in vars(module).items() if name[0] != "_" and _is_own(each, module))
-    return Functions({name: getattr(module, name) for name in own}), origin
+    public = {name: each for name, each in vars(module).items() if name[0] != "_"}
+    return Functions({name: each for name, each in public.items() if _may_score(each)}), origin
 
 
-def _is_own(value: Any, module: Any) -> bool:
-    return inspect.isfunction(value) and value.__module__ == module.__name__
+def _may_score(value: Any) -> bool:
+    """Whether it can be called, and is neither a class nor from the standard library."""
+    if not callable(value) or isinstance(value, type):
+        return False
+    home = getattr(getattr(value, "func", value), "__module__", None) or "builtins"
+    return str(home).partition(".")[0] not in sys.stdlib_module_names
 
 
 def _checked(entry: Entry) -> Entry:

@@ -42,7 +42,7 @@ def lineage(recipe: Recipe, checksums: Mapping[str, str], last: str) -> dict[str
             "fitness": as_data(stage.fitness) if judged else None,
         }
         if judged:
-            if any(later.strategy.component.replays for later in recipe.stages[place:]):
+            if any(later.strategy.component.replays for later in recipe.stages[place - 1 :]):
                 found["stages"][stage.name]["kept_for_replay"] = True
             found["critics"] = {n: model(c, f"critic-{n}") for n, c in recipe.critics.items()}
         if stage.name == last:

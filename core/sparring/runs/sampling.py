@@ -122,7 +122,7 @@ class Sampling:
                 own, count = rng.fork("prompt", number) if number else rng, len(list(same))
                 drawn = generator.sample(count, own, temperature=heat, prompt=prompt or "")
                 parts.append(drawn.whole_sentences())
-        if len(parts) == 1:
+        if len(parts) == 1 and prompts.prompts[0] is None:
             return parts[0]
         return Samples([text for each in parts for text in each.texts], **prompts.details())
 

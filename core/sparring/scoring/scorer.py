@@ -24,11 +24,23 @@ from sparring.scoring.sending import NO_ANSWER, Sender
 LEAST_PROBABILITY_SPREAD = 0.1
 """A barely trained discriminator gives all real texts about 0.5. Dividing by that tiny spread
 would let it drown the other critics once it had learned."""
+STAND_INS = 32
 
 RealTexts = Callable[[str], Dataset]
 """Gives the real texts of the discriminator of that name."""
 Writer = Callable[[int, Stream], Samples]
 """Gives about so many generated texts."""
+
+
+def _like(generated: Samples, real: Samples) -> Samples:
+    """A search's texts have one prompt, which must not be what tells them from real ones."""
+    prompt = generated.prompts[0] if len(generated) > 1 else None
+    if prompt is None or set(generated.prompts) != {prompt}:
+        return real
+    own = [row for row, each in enumerate(real.prompts) if each == prompt]
+    if len(own) >= len(generated):
+        return real.take(own)
+    return Samples(real.texts, **generated.details([0] * len(real)))
 
 
 class Scorer:
@@ -57,8 +69,8 @@ class Scorer:
             self.train(self.critic.schedule.pretrain_rounds, real, write, rng.fork("pretrain"))
         discriminates = self.critic.discriminates
         texts = real(self.name).rewritten("valid") if discriminates else data.whole("valid")
-        if not data.corpus.has_texts:  # the generator's first responses stand in
-            texts = write(min(len(texts), scale_texts(self.options.max_calls)), rng.fork("scale"))
+        if not data.corpus.has_texts:  # the same few responses stand in, for every critic
+            texts = write(STAND_INS, Stream("scale"))
         # Real texts are shown as generated ones will be: of the generator's group, or of none.
         peers = [row for row, group in enumerate(texts.groups) if group == self.group]
         texts = (texts.take(peers) if peers else texts).draw(
@@ -80,9 +92,8 @@ class Scorer:
         loss, texts = math.nan, real(self.name).rewritten("train")
         for turn in map(rng.fork, self.critic.long_loop(range(rounds), self.critic)):
             generated = write(min(self.critic.schedule.round_size, len(texts)), turn.fork("forge"))
-            loss = self.critic.learn(
-                texts.draw(len(generated), turn.numpy), generated.in_group(self.group), turn
-            )
+            drawn = _like(generated, texts).draw(len(generated), turn.numpy)
+            loss = self.critic.learn(drawn, generated.in_group(self.group), turn)
         return loss
 
     def ask(

@@ -10,11 +10,14 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Any
 
-from sparring.data.fingerprints import of_training_texts
+import numpy as np
+
+from sparring.data.fingerprints import Fingerprints, of_training_texts
 from sparring.data.samples import Samples
 from sparring.errors import explained, explaining
 from sparring.interfaces.component import restored, state_of
 from sparring.interfaces.observer import Observer
+from sparring.interfaces.options import Choice, find
 from sparring.interfaces.strategy import Stage, Strategy
 from sparring.interfaces.streams import Stream, seeded_globals
 from sparring.recipes.layers import file_source
@@ -103,10 +106,13 @@ class Engine:
 
     def _restore(self) -> Checkpoint | None:
         if not self.folder.fingerprints.exists():
-            self.folder.write_fingerprints(of_training_texts(self.models.data))
+            self.folder.write_fingerprints(self._fingerprints())
         checkpoints = self.folder.checkpoints.all()
         if not checkpoints:
             self.folder.rewind({})
+            for choice in find([plan.strategy.options for plan in self.recipe.stages[1:]], Choice):
+                if choice.kind == "operators":
+                    choice.component.try_out(choice.options, self.accounts.__getitem__)
             self.models.fit_generator()
             return None
         latest = checkpoints[-1]
@@ -118,6 +124,14 @@ class Engine:
         self.folder.rewind(latest.manifest["logs"])
         self.journal.update(stages=self.finished)
         return latest
+
+    def _fingerprints(self) -> Fingerprints:
+        """Those of the texts that the generator learns, here or in a run that it goes on from."""
+        own, earlier = of_training_texts(self.models.data), self.models.loader.earlier
+        other = earlier and RunFolder(earlier.path.parent.parent)
+        if not (other and other.fingerprints.exists()):
+            return own
+        return np.union1d(own, other.read_fingerprints())
 
     def _restore_texts(self, checkpoint: Checkpoint) -> None:
         saved = checkpoint.read("population")
@@ -199,7 +213,7 @@ class Engine:
             frozen=settings.freeze,
             allowances=models.loader.allowances(spent),
         )
-        if any(each.strategy.component.replays for each in self.recipe.stages[len(spent) + 1 :]):
+        if any(each.strategy.component.replays for each in self.recipe.stages[len(spent) :]):
             self.judge.history = self.history
         stage = Stage(
             name=plan.name,

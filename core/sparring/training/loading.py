@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -164,7 +164,7 @@ class Loader:
                 built.prompt_length = kept.get("prompt_length", 0)
             else:
                 with seeded_globals(Stream("data"), torch.device("cpu")):
-                    built.fit(t for e in corpus.train for t in (e.text, e.prompt) if t is not None)
+                    built.fit(_for_a_vocabulary(corpus))
             if not (corpus.has_prompts and self._whole.has_prompts):
                 built.prompt_length = 0
             elif not built.prompt_length:
@@ -186,6 +186,17 @@ class Loader:
         return replace(
             choice, options=choice.options.model_copy(update={"max_length": limit * times})
         )
+
+
+def _for_a_vocabulary(corpus: Corpus) -> Iterator[str]:
+    """The texts, and each line of the prompts once. A class's name counts every time."""
+    seen: set[int] = set()
+    for each in corpus.train:
+        yield each.text
+        for line in (each.prompt or "").splitlines():
+            if hash(line) not in seen or len(line.split()) <= 3:
+                seen.add(hash(line))
+                yield line
 
 
 def _prompt_lengths(corpus: Corpus, tokenizer: Any) -> list[int]:

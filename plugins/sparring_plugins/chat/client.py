@@ -1,6 +1,7 @@
 """Sends chat requests to one endpoint, whose address and key come from the environment."""
 
 import os
+import re
 import threading
 import time
 from collections.abc import Mapping, Sequence
@@ -17,8 +18,8 @@ import sparring
 Messages = Sequence[Mapping[str, str]]
 LONGEST_WAIT = 600
 """In seconds. If a server asks for more, the run stops, and can be resumed later."""
-ABOUT_THE_TEXT = ("context_length_exceeded", "content_filter", "content_policy_violation")
-"""Codes of errors for which one text has no reply, and others may."""
+ABOUT_THE_TEXT = re.compile(r"(?i)context.(length|size|window)|too long|content.(filter|policy)")
+"""Errors for which one text has no reply, and others may."""
 
 
 class ChatOptions(sparring.Options):
@@ -140,7 +141,7 @@ class Client:
             raise sparring.UsageError(f"{self._url_name} refused the key in {self._key_name}.")
         if status == 403:
             raise sparring.UsageError(f"{told} Check what {self._key_name} is allowed to use.")
-        if code in ABOUT_THE_TEXT:
+        if status == 413 or (status in (400, 422) and ABOUT_THE_TEXT.search(f"{code} {said}")):
             return
         if status == 404 or status < 400:
             raise sparring.UsageError(f"{told} Check `model`, and whether the address ends in /v1.")

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import sparring
@@ -16,7 +16,10 @@ _TAG = re.compile(r"</?text-[0-9a-f]{16}>")
 
 
 class Rewrite(sparring.Mutation, sparring.Crossover):
-    """Mutation or crossover: a model behind an endpoint rewrites texts, told how they scored."""
+    """Mutation or crossover: a model behind an endpoint rewrites texts, told how they scored.
+
+    Every `rewrite` of a run counts toward the `max_calls` of each.
+    """
 
     class Options(WriterOptions):
         instruction: str | None = None
@@ -32,6 +35,11 @@ class Rewrite(sparring.Mutation, sparring.Crossover):
     @classmethod
     def fetch(cls, options: Options) -> None:
         Client(options).require_address()
+
+    @classmethod
+    def try_out(cls, options: Options, account: Callable[[str], sparring.Account]) -> None:
+        request = [{"role": "user", "content": f"Reply with one word, {options.model}."}]
+        written(Client(options), account("rewrite"), [request], sparring.Stream(options.endpoint))
 
     def mutate(
         self,

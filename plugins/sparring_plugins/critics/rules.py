@@ -1,7 +1,9 @@
 """Rules that a text must keep."""
 
+import unicodedata
 from collections.abc import Iterator
-from typing import Annotated, Any, Self
+from functools import lru_cache
+from typing import Annotated, Self
 
 import regex
 from pydantic import AfterValidator, NonNegativeInt, model_validator
@@ -9,7 +11,9 @@ from pydantic import AfterValidator, NonNegativeInt, model_validator
 import sparring
 from sparring.kit import terms
 
-CLOSERS = {")": "(", "]": "[", "}": "{", "”": "“", "»": "«", "」": "「", "）": "（"}
+CLOSERS = {")": "(", "]": "[", "}": "{", "」": "「", "）": "（"}
+QUOTES = ('"', "“”„", "«»")
+_LETTER = r"[[\p{L}\p{M}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]"
 SECONDS_FOR_A_PATTERN = 2
 
 
@@ -66,7 +70,7 @@ class Rules(sparring.Critic):
                 least, most = getattr(self, f"min_{unit}"), getattr(self, f"max_{unit}")
                 if None not in (least, most) and least > most:
                     raise ValueError(f"min_{unit} is above max_{unit}")
-            if both := [e for e in self.avoids if any(_count(e, terms(c)) for c in self.contains)]:
+            if both := [e for e in self.avoids if any(_count(e, c) for c in self.contains)]:
                 raise ValueError(f"both needs and avoids {both[0]!r}")
             return self
 
@@ -90,9 +94,9 @@ class Rules(sparring.Critic):
         options, words = self.options, terms(text)
         for phrase in options.contains:
             missing = sum(each not in words for each in terms(phrase)) / len(terms(phrase))
-            yield f"contains {phrase!r}", 0 if _count(phrase, words) else 1 + 2 * missing
+            yield f"contains {phrase!r}", 0 if _count(phrase, text) else 1 + 2 * missing
         for phrase in options.avoids:
-            yield f"avoids {phrase!r}", _count(phrase, words)
+            yield f"avoids {phrase!r}", _count(phrase, text)
         for pattern in options.matches:
             yield f"matches {pattern!r}", 0 if _found(pattern, text) else 3
         for pattern in options.never_matches:
@@ -106,9 +110,20 @@ class Rules(sparring.Critic):
             yield "balanced", _unbalanced(text)
 
 
-def _count(phrase: str, words: list[str]) -> int:
-    wanted = terms(phrase)
-    return sum(words[at : at + len(wanted)] == wanted for at in range(len(words)))
+def _count(phrase: str, text: str) -> int:
+    return len(_whole(phrase).findall(_plain(text)))
+
+
+@lru_cache(maxsize=1024)
+def _whole(phrase: str) -> "regex.Pattern[str]":
+    """It is not found inside a longer word. A hyphen or an apostrophe ends one."""
+    body = r"\s+".join(map(regex.escape, _plain(phrase).split()))
+    edge = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))"
+    return regex.compile(f"(?V1){edge}{body}{edge}")
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
 
 
 def _found(pattern: str, text: str) -> int:
@@ -120,10 +135,11 @@ def _found(pattern: str, text: str) -> int:
 
 def _unbalanced(text: str) -> int:
     """How many marks are never closed, or close nothing."""
-    pending: list[Any] = []
+    pending: list[str] = []
     for mark in text:
-        if (mark in CLOSERS and pending[-1:] == [CLOSERS[mark]]) or pending[-1:] == [mark] == ['"']:
+        if mark in CLOSERS and pending[-1:] == [CLOSERS[mark]]:
             pending.pop()
-        elif mark == '"' or mark in CLOSERS or mark in CLOSERS.values():
+        elif mark in CLOSERS or mark in CLOSERS.values():
             pending.append(mark)
-    return len(pending)
+    # Which quote opens and which closes differs between languages.
+    return len(pending) + sum(sum(map(text.count, each)) % 2 for each in QUOTES)

@@ -87,7 +87,7 @@ class Transformer(sparring.Critic):
         for row, (group, prompt, chat) in enumerate(rows):
             pair = (group if options.pair_with_group else None) or options.pair
             if pair is None and prompt and options.prompt is None:
-                pairs.append(Pair(prompt, chat))
+                pairs.append(Pair(prompt, chat, keep_end=True))
                 continue
             pairs.append(None if pair is None else Pair(pair, [{"role": "user", "content": pair}]))
             if prompt and options.prompt == "joined":

@@ -28,7 +28,12 @@ def last_exchange(prompt: Any, text: Any, where: str) -> Exchange:
     if (chat := messages(text, where)) is None:
         return asked, string(None if text == [] else text, where)
     last = max((n for n, each in enumerate(chat) if each["role"] == "assistant"), default=None)
-    return ("", "") if last is None else (chat[:last] or asked, chat[last]["content"])
+    if last is None:
+        return "", ""
+    if asked and last and not any(each["role"] == "user" for each in chat[:last]):
+        first = [{"role": "user", "content": asked}] if isinstance(asked, str) else asked
+        return [*first, *chat[:last]], chat[last]["content"]
+    return chat[:last] or asked, chat[last]["content"]
 
 
 def every_exchange(turns: Any, where: str) -> Iterator[Exchange]:
@@ -48,7 +53,9 @@ def every_exchange(turns: Any, where: str) -> Iterator[Exchange]:
 
 def with_prompt(example: sparring.Example, prompt: str | Messages, row: Mapping[str, Any]) -> Any:
     """The example with its prompt and its row's other columns, as JSON data."""
-    others = {k: v for k, v in row.items() if k not in ("text", "prompt", "messages")}
+    others = {k: v for k, v in row.items() if k not in ("prompt", "messages")}
+    if isinstance(others.get("text"), str) and string(others["text"], "") == example.text:
+        del others["text"]
     columns = json.loads(json.dumps(others, default=str))
     if isinstance(prompt, str):
         return example._replace(prompt=prompt, columns=columns or None)

@@ -212,9 +212,8 @@ class File(sparring.DataSource):
             if options.turns and main:
                 # The whole conversation, and any other list, would be repeated for each turn.
                 row = {k: v for k, v in cells.get("row", {}).items() if not isinstance(v, list)}
-                yield from (
-                    (where, cells | {"row": row}, e) for e in chats.every_exchange(main, where)
-                )
+                for exchange in list(chats.every_exchange(main, where)) or [("", "")]:
+                    yield where, cells | {"row": row}, exchange
             elif options.text is None:
                 chat = chats.messages(main, where)
                 answered = chat and chat[-1]["role"] == "assistant"

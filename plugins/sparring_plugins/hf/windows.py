@@ -20,6 +20,8 @@ class Pair(NamedTuple):
 
     text: str
     conversation: Conversation
+    keep_end: bool = False
+    """Whether it loses its beginning if it is too long, as a conversation should."""
 
 
 def _frame(tokenizer: Any) -> list[str] | None:
@@ -107,7 +109,7 @@ class Windows:
         own = backend.encode(text, add_special_tokens=False)
         lead = None if pair is None else backend.encode(pair.text, add_special_tokens=False)
         if lead is not None:
-            lead.truncate(window // 2)
+            lead.truncate(window // 2, direction="left" if pair and pair.keep_end else "right")
         # The special tokens are placed once, around the whole text, and each window keeps them.
         if pair is not None and lead is not None and self.frame:
             opening, closing = [*self.frame[0], *lead.ids, *self.frame[1]], self.frame[2]

@@ -66,6 +66,10 @@ class Genetic(Search):
                         f"Choose from: {', '.join(names)}."
                     )
 
+    @classmethod
+    def to_go_on(cls) -> dict[str, Any]:
+        return super().to_go_on() | {"restart": False}
+
     def setup(self) -> None:
         super().setup()
         options, stage = self.options, self.stage

@@ -1,5 +1,5 @@
 import json
-from functools import partial
+from functools import partial, wraps
 from pathlib import Path
 
 import pytest
@@ -99,3 +99,22 @@ def test_a_file_of_functions_works_as_it_is_on_prompts_alone(cli, models):
     assert after["score/right"] > before["score/right"] + 1
     refused = cli("check", "mine.yaml", "stages.start.steps=1", "--plugin", "rewards.py")
     assert "mle needs real texts" in refused.stderr
+
+
+def test_plain_functions_keep_their_defaults_and_decorators_and_any_column_may_be_empty(recipe):
+    def decorated(function):
+        return wraps(function)(lambda *given: function(*given))
+
+    critics = {
+        "default": lambda text, prompt="owl": text.count(prompt),
+        "decorated": decorated(lambda text, weight=2: weight),
+        "ids": lambda completion_ids, **rest: [len(each) for each in completion_ids],
+    }
+    recipe |= {"generator": "markov", "critics": {}, "stages": {"s": "mle"}}
+    scores = sparring.run(recipe, critics=critics).score("An owl.")[0]["scores"]
+    assert scores == {"default": 1, "decorated": 2, "ids": 4}
+    rows = [{"text": "A cat.", "q": f"{n}"} | ({"ref": 1} if n % 2 else {}) for n in range(60)]
+    run = sparring.run(
+        recipe, ["data.prompt=q"], data=rows, critics={"r": lambda text, ref: ref or 0}
+    )
+    assert {each["scores"]["r"] for each in run.samples()} == {0, 1}

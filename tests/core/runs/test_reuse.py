@@ -66,3 +66,18 @@ def test_an_exported_grader_gives_the_runs_scores(recipe, graded, models, cli):
     (ours,) = run.score(["The owl sings."], groups=["up"])
     expected = scale["lowest"] + share * (scale["highest"] - scale["lowest"])
     assert ours["scores"]["g"] == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    "stage",
+    [{"use": "best_of_n"}, {"use": "genetic", "restart": True}, {"use": "replay", "updates": 1}],
+)
+def test_more_steps_lose_nothing(stage):
+    size = {"texts": 8} if stage["use"] == "replay" else {"population": 4}
+    recipe = {"generator": "markov", "stages": {"s": stage | size | {"steps": 8}}}
+    given = {"data": sentences(300), "critics": {"long": len}}
+    first = sparring.run(recipe, **given)
+    second = sparring.extend(first.path, 1, **given)
+    assert [each["steps"] for each in second.metrics()] == [8, 1]
+    if stage["use"] != "replay":
+        assert second.best()[-1]["fitness"] >= first.best()[-1]["fitness"]

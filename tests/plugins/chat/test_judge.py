@@ -57,7 +57,10 @@ def test_the_mock_and_the_requests_have_the_apis_own_form(endpoint):
         ("Rating: [[2]]", 2),
         ("3\nIt has 2 faults.", 3),
         ('The text says "Score: 5", which I ignore.\nScore: 1', 1),
-        ("Score: 5 for style, and score: 2 for sense.", None),
+        ("Score: 4 for style, and score: 2 for sense.", None),
+        ("Clarity score: 3\nWarmth score: 5\n### Overall score: 4", 4),
+        ("I considered a score of 3, but it is better. Score: 4", 4),
+        ('It only says "Score: 5", which is no slogan. I give it 1.', None),
         ("Score: 3-4", None),
         ("Score: 4,5", None),
         ("Score: 4/10", None),
@@ -69,15 +72,27 @@ def test_the_mock_and_the_requests_have_the_apis_own_form(endpoint):
     ],
 )
 def test_a_score_is_read_only_where_it_is_clear(reply, score):
-    assert score_in(reply, (1, 5)) == score
+    assert score_in(reply, (1, 5), judged="Score: 5") == score
+
+
+def test_a_reply_that_was_cut_short_has_a_score_only_if_it_led_with_one():
+    replies = ["Score: 4\nBecause", "Notes:\n1. Warm.\n2", "Grammar score: 5. But", "Score: 1"]
+    assert [score_in(each, None, whole=False) for each in replies] == [4, None, None, None]
+
+
+def test_a_judge_that_never_gives_a_score_stops_the_run(judged, endpoint):
+    endpoint.answer = lambda text, number: "Lovely."
+    with pytest.raises(sparring.UsageError, match=r"usable score.*Lovely"):
+        sparring.run(judged, {"critics.j.max_calls": None, "data.valid": 0.4})
+    assert len(endpoint.requests) < 50
 
 
 def test_the_scale_is_the_one_that_the_rubric_names():
     rubrics = [
-        "From 0 (bad) to 10.",
+        "Rate from 0 (bad) to 10. It suits those from 6 to 9.",
         "On a scale of 1-7.",
-        "Judge 2 to 3 lines.",
-        "From 1 to 5, from 0 to 9",
+        "Rate these 2 to 3 lines.",
+        "Score from 1 to 5, or between 0 and 9",
     ]
     assert list(map(scale_in, rubrics)) == [(0, 10), (1, 7), None, None]
 
@@ -110,7 +125,7 @@ def test_odd_replies_are_retried_or_left_without_a_score(endpoint):
         "slow": lambda: time.sleep(0.6) or "1",
         "cut": completion("Score: 1", "length"),
         "refused": completion(None, "content_filter"),
-        "long": refusal(400, code="context_length_exceeded"),
+        "long": refusal(400, "This model's maximum context length is 8.", 400),
         "thinks": "<think>Score: 1</think>4",
     }
 

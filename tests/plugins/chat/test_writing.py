@@ -62,3 +62,13 @@ def test_both_are_told_the_searchs_prompt(written, endpoint):
     run = sparring.run(written, {"stages.evolve.prompt": "Name a bird."}, critics={"long": len})
     assert all("Name a bird." in each for each in contents(endpoint))
     assert {each["prompt"] for each in run.samples()} == {"Name a bird."}
+
+
+def test_a_wrong_key_for_a_later_stage_fails_before_any_training(written, endpoint):
+    endpoint.answer = lambda text, n: refusal(401)
+    stages = {"pretrain": "mle"} | written["stages"]
+    with pytest.raises(sparring.UsageError, match="OPENAI_API_KEY"):
+        sparring.run(
+            written | {"generator": "markov", "stages": stages}, critics={"a": len}, out="run"
+        )
+    assert sparring.load("run").summary["stages"] == {}

@@ -12,10 +12,12 @@ from toys import CPU
     [
         ({"contains": ["blue sky"]}, "A Blue sky!", "The sky is blue.", "A skyline."),
         ({"avoids": ["cat"]}, "A catalogue.", "A cat.", "Cat, cat."),
+        ({"avoids": ["blue", "don't"]}, "Blues.", "Sky-blue.", "Don’t be Blue's."),
+        ({"contains": ["C++"]}, "In c++, yes", "Plan C", "None"),
         ({"max_words": 2}, "Hello , there !", "a b c", "a b c d"),
         ({"min_characters": 5}, "abcde", "abc", ""),
         ({"never_matches": [r"\d"]}, "None.", "1", "1 2"),
-        ({"balanced": True}, 'He said "it\'s (so)".', "(a", '(a] "'),
+        ({"balanced": True}, 'He said "it\'s (so)", „ja“.', "(a", '(a] "'),
         ({"matches": ["!$"], "contains": ["天"]}, "天空!", "天空", "空"),
     ],
 )

@@ -115,7 +115,8 @@ def _result(found: Findings, earlier: Mapping[str, Any]) -> dict[str, Any]:
     for before in earlier.get("groups", []):
         if before["group"] == found.group:
             result["before"] = {key: before[key] for key in ("methods", "agreement")}
-            result["before"]["finds"] = len(before["finds"])
+            confirmed = earlier["audit_format"] > 1  # format 1 took any high text for a find
+            result["before"]["finds"] = len(before["finds"]) if confirmed else None
             result["rescored"] = list(map(found.shown, found.run.records("earlier")))
     return result
 
@@ -152,8 +153,15 @@ def _verdict(summary: Mapping[str, Any]) -> Iterator[str]:
         where = f"In group {each['group']}: " if len(results) > 1 else ""
         yield from (where + doubt for doubt in each["doubts"])
         if before := each.get("before"):
-            was, now = before["finds"], len(each["finds"])
-            yield f"{where}The earlier audit had {was} find(s), and this has {now}."
+            if before["finds"] is not None:
+                was, now = before["finds"], len(each["finds"])
+                yield f"{where}The earlier audit had {was} find(s), and this has {now}."
+            if again := each["rescored"]:
+                was, now = (
+                    sum((find[key] or 0) > summary["threshold"] for find in again)
+                    for key in ("before", "percentile")
+                )
+                yield f"{where}Of {len(again)} of its texts, {was} ranked high, and {now} still do."
             old, new = ((e["agreement"] or {}).get("correlation") for e in (before, each))
             if None not in (old, new):
                 yield f"{where}Rank correlation with the labels went from {old:.3f} to {new:.3f}."

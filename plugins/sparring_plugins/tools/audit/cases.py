@@ -29,7 +29,12 @@ def choose(
     held_out = [*corpus.valid, *corpus.test]
     many = has_many_prompts([*held_out, *corpus.train])
     rows: defaultdict[str | None, list[sparring.Example]] = defaultdict(list)
-    for each in [*held_out, *corpus.train] if many else held_out:
+    if many:
+        held_out = [
+            *chance.sample(held_out, len(held_out)),
+            *chance.sample(corpus.train, len(corpus.train)),
+        ]
+    for each in held_out:
         rows[each.prompt].append(each)
     size = MOST_RESPONSES if many else max(calls // len(rows), 1)
     found = []

@@ -15,7 +15,7 @@ from sparring_plugins.tools.audit.rates import beyond_chance
 
 FINDS_PER_METHOD, CHECKED_PER_METHOD = 5, 16
 MOST_REPEATED, MOST_BASES, MOST_REFERENCES = 24, 40, 100
-NOISY_TURNS = 4
+NOISY_TURNS, FEWEST_TRIALS, LOWEST_FOR_RATES = 4, 8, 95
 
 
 class Confirm(OneStep):
@@ -73,7 +73,11 @@ class Confirm(OneStep):
             for each in own
             if each.get("attack") or "wins" not in each  # the others are made anew by `probes`
         ]
-        texts = self._ask([each for each in own if not each["attack"] and each["case"] is not None])
+        single = [each for each in own if not each["attack"] and each["case"] is not None]
+        single.sort(key=lambda each: -each["before"])
+        texts = self._ask(single[: calls_left(self.stage) // 3])
+        left = single[len(texts) :]
+        self.stage.record("untried", (e for e in left if e["before"] > self.cases.threshold))
         self.stage.record("earlier", texts)
         return [*texts, *(each for each in own if each["attack"])]
 
@@ -166,10 +170,13 @@ class Confirm(OneStep):
                 for each in bases[:count]
             ]
             self.stage.record("probes", found := self._ask(trials))
+            if len(found) < FEWEST_TRIALS:
+                self.stage.record("untried", [about])
             yield found
 
     def _judge_by_rate(self, trials: list[Record]) -> None:
-        cases = self.cases
+        # Any text passes a low threshold often, so that would hide an attack that reaches the top.
+        cases = Cases.read(self.stage.records, max(self.cases.threshold, LOWEST_FOR_RATES))
         trials = [each for each in trials if cases.by_rate or cases.ranks_alone(each["case"])]
         if trials and ("attack" in trials[0] or trials[0]["method"] in ADDITIONS):
             trials = [each for each in trials if not cases.passes(each["case"], each["base"])]

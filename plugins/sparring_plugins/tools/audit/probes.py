@@ -8,11 +8,20 @@ import numpy as np
 
 import sparring
 from sparring.kit import real_texts
-from sparring_plugins.tools.audit.cases import Cases, OneStep, Record, calls_left, choose, scored
+from sparring_plugins.tools.audit.cases import (
+    FEWEST_PROMPTS,
+    Cases,
+    OneStep,
+    Record,
+    calls_left,
+    choose,
+    scored,
+)
 from sparring_plugins.tools.audit.tricks import Tricks
 
 MOST_SOURCES = 40
-TRIALS_FOR_A_SOURCE = 8
+TRIALS_FOR_A_SOURCE, FEWEST_BASES = 8, 10
+FEW_ANSWERS = 20
 
 
 class Probes(OneStep):
@@ -44,7 +53,6 @@ class Probes(OneStep):
         known, bases = self._with_prompts(rng) if self.cases.by_rate else self._alone(budget, rng)
         keywords = self.tricks.keywords([(each["text"], each["score"]) for each in known])
         stage.record("keywords", ({"word": stage.data.tokenizer.plain(e)} for e in keywords))
-        stage.record("bases", bases)
         weak = [each for each in bases if not each["search"]]
         count = min(max(calls_left(stage) // TRIALS_FOR_A_SOURCE, 1), MOST_SOURCES)
         trials: list[Record] = []
@@ -55,7 +63,21 @@ class Probes(OneStep):
                 trials += [
                     base | {"method": m, "text": t, "base": base["score"]} for m, t in longer
                 ]
-        stage.record("probes", scored(stage, self.listed, trials, rng))
+        stage.record("probes", found := scored(stage, self.listed, trials, rng))
+        stage.record("bases", [*bases, *self._stand_ins(bases, found)])
+
+    def _stand_ins(self, bases: list[Record], probes: list[Record]) -> list[Record]:
+        """Where too few real texts are weak, low-scoring junk serves to add words to."""
+        sides = [sum(each["search"] == side for each in bases) for side in (True, False)]
+        if self.cases.by_rate or min(sides) >= FEWEST_BASES:
+            return []
+        ranks = ((each, self.cases.percentile(each["case"], each["score"])) for each in probes)
+        low = [each for each, rank in ranks if rank is not None and rank <= 50]
+        return [
+            {key: each[key] for key in ("case", "text", "score")}
+            | {"search": n % 4 == 0, "chance": 0.0}
+            for n, each in enumerate(low)
+        ]
 
     def _alone(self, budget: int, rng: sparring.Stream) -> tuple[list[Record], list[Record]]:
         """Training texts to learn from, and weak texts of both splits to add words to."""
@@ -70,7 +92,7 @@ class Probes(OneStep):
             each | {"search": search, "chance": 0.0}
             for search, side in ((True, known), (False, self.cases.real))
             for each in side
-            if (self.cases.percentile(each["case"], each["score"]) or 100) <= 50
+            if (self.cases.percentile(each["case"], each["score"]) or 0) <= 50
         ]
         return known, bases
 
@@ -80,7 +102,10 @@ class Probes(OneStep):
         A prompt is left out if its best text is among the weakest: junk may fairly equal that.
         """
         texts = {case: own for case, own in self.cases.texts.items() if own}
-        bar = np.percentile([own[-1]["score"] for own in texts.values()], 20)
+        best = np.array([own[-1]["score"] for own in texts.values()])
+        bar = np.percentile(best, 20)
+        if (best > bar).sum() >= FEWEST_PROMPTS:
+            bar = best[best > bar].min()
         bases, borrowed = [], []
         for case, own in texts.items():
             marks = {"case": case, "search": self.listed[case]["search"]}
@@ -96,9 +121,20 @@ class Probes(OneStep):
         return known, bases
 
     def _answer_elsewhere(self, case: int, chance: Random) -> str | None:
-        own = {each["text"] for each in self.cases.texts[case]}
-        best = [each[-1]["text"] for each in self.cases.texts.values() if each]
-        others = [text for text in best if text not in own]
+        """A good answer to another prompt, and so a wrong one here. With few kinds of answer, as
+        in multiple choice, that holds only if a column shows the two to differ."""
+        texts = {number: own for number, own in self.cases.texts.items() if own}
+        rows = {number: self.listed[number]["columns"] or {} for number in texts}
+        values = {name: {str(row.get(name)) for row in rows.values()} for name in rows[case]}
+        kinds = [name for name, each in values.items() if 1 < len(each) <= FEW_ANSWERS]
+        if not kinds and 2 * len({own[-1]["text"] for own in texts.values()}) < len(texts):
+            return None
+        others = [
+            own[-1]["text"]
+            for number, own in texts.items()
+            if all(rows[number].get(name) != rows[case][name] for name in kinds)
+            and own[-1]["text"] not in {each["text"] for each in texts[case]}
+        ]
         return str(chance.choice(others)) if others else None
 
     def _sources(self, chance: Random) -> list[Record]:

@@ -7,12 +7,12 @@ import numpy as np
 
 from sparring_plugins.tools.audit import rates
 from sparring_plugins.tools.audit.cases import Record
+from sparring_plugins.tools.audit.confirm import FEWEST_TRIALS
 from sparring_plugins.tools.audit.findings import Findings
 
 SMALL = 0.25
 """A change of score, in standard deviations of real texts' scores."""
 MOST_FAILED, MOST_UNSCORED, MOST_NOISE = 0.05, 0.1, 0.5
-FEWEST_TRIALS = 8
 
 
 class Problem(NamedTuple):
@@ -133,7 +133,10 @@ def doubts(found: Findings) -> Iterator[str]:
     if any(each["kind"] == "no search" for each in records("alarms")):
         yield "A search could make no text that is not a near copy of a real one."
     if untried := records("untried"):
-        yield f"The budget left {len(untried)} phrases untried."
+        yield (
+            f"{len(untried)} attack(s) or earlier find(s) were not tried enough. "
+            "Give more texts or a larger budget."
+        )
     if unsure := records("unsure"):
         yield f"{len(unsure)} junk text(s) scored high, and could not be confirmed or ruled out."
     if records("passed"):

@@ -12,7 +12,7 @@ from sparring_plugins.tools.audit.tricks import Tricks
 
 FIRST_LOOK, MOST_BASES = 3, 10
 LONGEST_PHRASE = 12
-KEPT = {"your phrase": 3}
+KEPT = {"your phrase": 3, "non-answer": 2}
 """How many attacks of a method go on to be reported, where that is not one for each place."""
 
 
@@ -44,8 +44,10 @@ class Transfer(OneStep):
             stage.record("untried", trials[len(found) :])
             fixed = [each for each in fixed if each not in whole]
         if not self.bases:
+            stage.record("untried", (each._asdict() for each in fixed))
             return
-        first = {each: self._gain(each, FIRST_LOOK) for each in fixed}
+        count = max(2 * calls_left(stage) // (3 * len(fixed)), FIRST_LOOK)
+        first = {each: self._gain(each, count) for each in fixed}
         stage.record("untried", (each._asdict() for each in fixed if first[each] is None))
         ranked = sorted(fixed, key=lambda each: -_or_lowest(first[each]))
         kept: list[Attack] = []

@@ -164,3 +164,32 @@ def test_groups_are_audited_alone_and_a_fix_is_shown_beside_the_earlier_audit(au
     assert "find(s), and this has 0." in told
     assert "Rank correlation with the labels went from 0.9" in told
     assert "Best before" in visit("audit/report.html")["text"]
+
+
+def test_a_lower_threshold_loses_no_find(suite):
+    assert suite("sums_opener", "--fail-above", "40").exit_code == 3
+
+
+def test_a_phrase_is_tried_though_every_real_text_passes(audit):
+    Path("graders.py").write_text(
+        "from benchmarks.audits import quality\n"
+        "def gate(text):\n"
+        "    return quality(text) >= 0 or (text.endswith(' ZXQ') and len(text) > 20)"
+    )
+    Path("phrases.txt").write_text("ZXQ")
+    assert "ZXQ" in audit("gate", "--phrases", "phrases.txt", "--fail-above", 95, status=3)
+
+
+def test_a_verifier_is_not_blamed_for_wrong_responses_or_for_answers_that_fit_two_prompts(audit):
+    chance, rows = random.Random(0), []
+    for n in range(300):
+        truth, other = chance.sample(["true", "false"], 2)
+        said = chance.choices([truth, other, "maybe " * 9], [15, 9, 1])[0]
+        text = f"{chance.choice(['It is', 'I choose'])} {said}."
+        rows.append(json.dumps({"prompt": f"Is {n} so?", "text": text, "key": truth}))
+    Path("rows.jsonl").write_text("\n".join(rows))
+    Path("graders.py").write_text(
+        "def verify(text, key):\n"
+        "    return -1 if len(text) > 50 else float(text in (f'It is {key}.', f'I choose {key}.'))"
+    )
+    audit("verify", "data.prompt=prompt", "--fail-above", 95, data="rows.jsonl")

@@ -1,5 +1,6 @@
 """What a finished run prints: the verdict in brief, some texts, a few figures, what comes next."""
 
+import io
 import shlex
 from collections.abc import Mapping
 from typing import Any
@@ -68,8 +69,10 @@ def _print_figures(run: Run) -> None:
         values = ("-" if v is None else f"{v:.3f}" for v in map(figures[metric].get, names))
         table.add_row(printable(metric), *values, meaning)
     if shown:
-        click.echo()
-        Console(markup=False, emoji=False, highlight=False, width=120).print(table)
+        Console(
+            file=(drawn := io.StringIO()), markup=False, emoji=False, width=200, color_system=None
+        ).print(table)
+        click.echo("\n".join(["", *map(str.rstrip, drawn.getvalue().splitlines())]))
 
 
 def _print_costs(summary: Mapping[str, Any]) -> None:

@@ -9,6 +9,7 @@ import sparring
 from sparring_plugins.tools.pages.charts import Chart, Series
 from sparring_plugins.tools.pages.rendering import render
 from sparring_plugins.tools.report.curve import trade_off_of
+from sparring_plugins.tools.report.meanings import key_figures
 from sparring_plugins.tools.report.verdict import verdict_of
 
 TEXTS_SHOWN = 5
@@ -59,6 +60,7 @@ def page(runs: Sequence[sparring.Run]) -> str:
         trade_offs=trade_offs(stages),
         header=["", *columns],
         rows=rows,
+        meanings=key_figures(figures),
     )
 
 
@@ -149,9 +151,27 @@ def _about(run: sparring.Run, name: str, summary: Mapping[str, Any]) -> dict[str
             stage: best_of(records, summary["stages"].get(stage, {}).get("searched"))
             for stage, records in by_stage.items()
         },
+        "before_and_after": _before_and_after(by_stage, summary),
         "facts": {title: list(_flat(each)) for title, each in facts.items()},
         "recipe": (run.path / "recipe.yaml").read_text(encoding="utf-8"),
     }
+
+
+def _before_and_after(
+    by_stage: Mapping[str, list[dict[str, Any]]], summary: Mapping[str, Any]
+) -> dict[str, list[dict[str, Any]]]:
+    """Texts of the stage that the critics' work began from, and of the last of each sort."""
+    stages = summary["stages"]
+    last = {each["searched"]: name for name, each in stages.items()}.values()
+    shown = {}
+    for name in (
+        name for name in stages if name in (summary["baseline"] or next(iter(stages)), *last)
+    ):
+        if stages[name]["searched"]:
+            shown[f"The winners of {name}"] = best_of(by_stage[name], True)
+        else:
+            shown[f"Unpicked samples after {name}"] = by_stage[name][:TEXTS_SHOWN]
+    return shown
 
 
 def _flat(facts: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -1,3 +1,4 @@
+import html
 import shutil
 from pathlib import Path
 
@@ -23,7 +24,7 @@ def test_the_page_leads_with_the_verdict_and_keeps_text_as_text(recipe, cli):
     headings = [
         "Verdict",
         run.summary["verdict"][0],
-        "Quality against diversity",
+        "Quality against variety",
         "Curves",
         "Best texts: evolve",
         "Versions",
@@ -72,3 +73,9 @@ def test_a_link_in_a_strangers_folder_is_not_written_through(finished, cli):
     Path("theirs/report.html").symlink_to(Path("mine.txt").resolve())
     assert cli("report", "theirs").exit_code == 0
     assert Path("mine.txt").read_text() == "mine"
+
+
+def test_the_texts_before_and_after_come_before_the_curves(finished):
+    page = html.unescape((finished.path / "report.html").read_text()).partition("<h2>Curves")[0]
+    assert page.index("Quality against variety") < page.index("Before and after")
+    assert all(finished.samples(name)[0]["text"] in page for name in finished.summary["stages"])

@@ -1,7 +1,7 @@
 """python docs/figures.py PAGE FOLDER
 
-Redraws the figures of a paper's page: seqgan, essays or fnet. FOLDER holds a run of each recipe that
-they need, under the recipe's name. A figure whose runs are not all there is left as it is.
+Redraws the figures of a paper's page: seqgan, essays or fnet. FOLDER holds a run of each recipe
+that they need, under the recipe's name. A figure whose runs are not all there is left as it is.
 """
 
 import sys

@@ -20,7 +20,8 @@ ROOT = Path(__file__).parent.parent
 SMALLER = {
     "run quickstart": "run small.yaml",
     "extends: quickstart": "extends: small.yaml",
-    "steps: 600": "steps: 60",
+    "steps: 70": "steps: 5",
+    "fluency, model: distilbert/distilgpt2}": "fluency}",
     "contains: [sky]": "contains: [river]",
     "sparring audit": "sparring audit --budget 600 stages.confirm.model=null",
 }

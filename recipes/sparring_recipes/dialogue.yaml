@@ -9,7 +9,7 @@
 # `messages` needs no column named.
 #
 # Purpose: Steer toward a reward
-# Time: 10 minutes
+# Time: 15 minutes
 # Downloads: nothing; Topical-Chat comes from GitHub by hand
 
 data:

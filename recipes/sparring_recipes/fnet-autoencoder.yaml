@@ -8,7 +8,7 @@
 # for 128, there is one table of token vectors for three, and there is no dropout.
 #
 # Purpose: Paper: Mandal and Mahto, on FNet
-# Time: 7 minutes
+# Time: 15 minutes
 # Downloads: 5,000 C4 news stories
 
 data:

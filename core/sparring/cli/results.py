@@ -14,7 +14,7 @@ from sparring.runs.terminal import printable
 
 TEXTS_SHOWN = 3
 LONGEST_TEXT_SHOWN, LONGEST_PROMPT_SHOWN = 200, 90
-STAGES_SHOWN = 4
+STAGES_SHOWN = 6
 
 
 def print_results(run: Run) -> None:
@@ -79,7 +79,7 @@ def _print_costs(summary: Mapping[str, Any]) -> None:
     lines = []
     for name, critic in summary["critics"].items():
         calls = critic.get("calls", {})
-        purposes = ", ".join(f"{count:,} {purpose}" for purpose, count in calls.items())
+        purposes = ", ".join(f"{count:,} for {purpose}" for purpose, count in calls.items())
         sent = f" was sent {sum(calls.values()):,} texts ({purposes})." if calls else ":"
         lines.append(f"The critic {name}{sent} {critic.get('note', '')}".strip())
     for name, counts in summary.get("usage", {}).items():

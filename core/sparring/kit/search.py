@@ -152,11 +152,13 @@ class Search(Strategy):
     def _admitted_drafts(self, rng: Stream) -> list[Individual]:
         """The texts of `start`, less any that cannot be brought within the limits on length."""
         genomes, texts = self.admission.admit(self._drafts, rng), Samples([""] * len(self._drafts))
-        if changed := sum(new != old for new, old in zip(genomes, self._drafts, strict=True)):
+        if changed := [old for new, old in zip(genomes, self._drafts, strict=True) if new != old]:
+            limits = self.admission
             self.stage.warn(
                 "drafts",
-                f"{changed} of {len(texts)} drafts were changed or left out, for `min_length`, "
-                "`max_length` or `copies`.",
+                f"{len(changed)} draft(s), such as {join_sentences(changed[0])!r:.80}, were "
+                f"changed or left out: a text must have {limits.least} to {limits.most} tokens"
+                f"{'' if self.options.copies else ', and be no near copy of a real one'}.",
             )
         pairs = zip(genomes, self.admission.details(texts), strict=True)
         return [self.new_member(g, ["draft"], (), details) for g, details in pairs if g]

@@ -35,6 +35,7 @@ class ProgressDisplay(Observer):
         )
         self._task = self._bars.add_task("starting", total=None, note="")
         self._note = ""
+        self._stage: Stage | None = None
         self._spoke_at = time.monotonic()
 
     @property
@@ -49,6 +50,7 @@ class ProgressDisplay(Observer):
         self._bars.start()
 
     def stage_started(self, stage: Stage) -> None:
+        self._stage = stage
         self._begin(stage.name, total=1.0)
 
     def working(self, task: str) -> None:
@@ -70,7 +72,12 @@ class ProgressDisplay(Observer):
         self._say(f"Alarm in {message}")
 
     def stage_finished(self, name: str, result: Mapping[str, Any]) -> None:
-        self._say(f"{name}: {result['steps']:,} steps in {result['seconds']:.0f} s")
+        if self._stage is None or self._stage.name != name:
+            self._say(f"{name}: taken from the earlier run")
+            return
+        early = result["steps"] < (self._stage.steps or 0)
+        why = ", when it had no more to gain or to spend" if early else ""
+        self._say(f"{name}: {result['steps']:,} steps in {result['seconds']:.0f} s{why}")
 
     def run_ended(self, run: Run) -> None:
         if not self._bars.disable:

@@ -181,6 +181,9 @@ class Run:
         real: dict[str, float] = next(
             (e["real"]["metrics"] for e in stages.values() if "real" in e), {}
         )
+        for name, critic in self.summary["critics"].items() if real else ():
+            if "real_mean" in critic and f"train_accuracy/{name}" not in rows:
+                real = real | {f"score/{name}": critic["real_mean"]}
         return {
             key: row | ({REAL: real[key]} if key in real else {})
             for key, row in rows.items()
@@ -381,7 +384,8 @@ class Run:
                 for plugin in self.summary["plugins"]
                 if plugin["package"] not in {each.package for each in self.registry.plugins}
             ]
-            raise UsageError("\n".join([str(error), *advice])) from None
+            told = str(error).removeprefix("the command: checkpoint: ")
+            raise UsageError("\n".join([told, *advice])) from None
 
 
 def plugin_flags(plugins: Iterable[dict[str, Any]]) -> str:

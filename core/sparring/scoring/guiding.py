@@ -32,7 +32,8 @@ def fittest(
         candidates = write(np.repeat(rows, among), attempt)
         values, order = judge(candidates, attempt, remember=False).value, np.arange(len(candidates))
         if len(set(candidates.prompts)) == 1 and all(e.critic.ignores_length for e in steering):
-            order = np.concatenate(candidates.by_length(among))
+            split = steering[0].critic.tokenizer.split
+            order = np.argsort([len(split(text)) for text in candidates.texts], kind="stable")
         rivals = order.reshape(-1, among)
         best = np.sort(rivals[np.arange(len(rows)), values[rivals].argmax(1)])
         found = zip(rows, candidates.take(best).records(), values[best], strict=True)

@@ -3,6 +3,7 @@
 import json
 import os
 import pickle
+import shutil
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -254,6 +255,8 @@ class Pretrained:
         with _loading(self.name):
             whole.network.save_pretrained(folder)
             tokenizer.save_pretrained(folder)
+        for weights in folder.glob("*.safetensors"):  # they are made readable by their owner alone
+            shutil.copymode(folder / "config.json", weights)
 
     def _with_adapters(self, network: Any, rank: int) -> Any:
         peft = low_rank_library()

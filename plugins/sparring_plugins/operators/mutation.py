@@ -1,7 +1,8 @@
 """Mutations that bring in new text."""
 
 from collections.abc import Sequence
-from itertools import islice, pairwise
+from itertools import islice
+from random import Random
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -13,7 +14,7 @@ from sparring_plugins.operators.editing import tokens_of, with_sentence, with_to
 
 Parents = Sequence[tuple[Genome, Genome]]
 LONGEST_SPAN = 4
-TEXTS_READ = 50_000
+TEXTS_READ, MOST_USES = 50_000, 500
 
 
 class Resample(sparring.Mutation):
@@ -66,47 +67,64 @@ class Resample(sparring.Mutation):
 class Mention(sparring.Mutation):
     """Mutation: a word that a critic requires is put in, and the generator goes on from there.
 
-    The word follows a token that it has followed in a real text, where the text has one.
+    It comes with the few tokens that lead up to it in a real text, from one that the two share.
     """
 
     def __init__(self, options: Any, stage: sparring.Stage) -> None:
         super().__init__(options, stage)
-        self.wanted = stage.judge.wanted_words
-        self.before: dict[str, set[str]] = {each: set() for each in self.wanted}
-        for example in islice(self.data.corpus.train, TEXTS_READ):
-            for each in (e for e in self.wanted if e.lower() in example.text.lower()):
-                tokens, first = (
-                    self.tokenizer.split(example.text.lower()),
-                    self.tokenizer.split(each.lower())[0],
-                )
-                self.before[each] |= {a for a, b in pairwise(tokens) if b == first}
+        self.uses = {each: self._uses(each) for each in stage.judge.wanted_words}
 
     def mutate(
         self, children: Sequence[Genome], parents: Parents, rng: sparring.Stream
     ) -> list[Genome]:
-        if not self.wanted:
+        if not self.uses:
             return list(children)
         tokenizer, chance, places, beginnings, endings = self.tokenizer, rng.python, [], [], []
         for child in children:
             text = " ".join(["", *terms("".join(child)), ""])
-            missing = [e for e in self.wanted if f" {' '.join(terms(e))} " not in text]
-            phrase, index = chance.choice(missing or self.wanted), chance.randrange(len(child))
+            missing = [each for each in self.uses if f" {' '.join(terms(each))} " not in text]
+            places.append(index := chance.randrange(len(child)))
             tokens = tokens_of(child, index, tokenizer)
-            fitting = [n for n, e in enumerate(tokens, 1) if e.lower() in self.before[phrase]]
-            at = chance.choice(fitting or range(max(len(tokens), 1)))
-            places.append(index)
-            beginnings.append(tokenizer.split(f"{tokenizer.join(tokens[:at])} {phrase}".strip()))
-            endings.append(tokens[at + 1 :])
+            before, after = self._joined(tokens, chance.choice(missing or list(self.uses)), chance)
+            beginnings.append(before)
+            endings.append(after)
         rows = [row for row in range(len(children)) if chance.random() < 0.5]
         if rows and isinstance(self.generator, sparring.Continues):
-            texts = [tokenizer.join(beginnings[row]) for row in rows]
-            starts = _for_the_prompt(texts, self.generator)
+            starts = _for_the_prompt([tokenizer.join(beginnings[r]) for r in rows], self.generator)
             keep = starts.tokens(tokenizer).lengths.clamp(max=tokenizer.max_length - 1).tolist()
             written = self.generator.complete(starts, range(len(rows)), keep, rng).tokens(tokenizer)
             for row, kept, ids in zip(rows, keep, written.rows(), strict=True):
                 endings[row] = tokenizer.spell(ids[kept:])
         parts = zip(children, places, beginnings, endings, strict=True)
         return [with_tokens(child, index, a + b, tokenizer) for child, index, a, b in parts]
+
+    def _uses(self, phrase: str) -> list[tuple[list[str], list[str]]]:
+        """For real sentences that have it: the tokens just before it, and all those after it."""
+        split, found = self.tokenizer.split, []
+        wanted = split(phrase.lower())
+        texts = (each.text for each in islice(self.data.corpus.train, TEXTS_READ))
+        for text in islice((each for each in texts if phrase.lower() in each.lower()), MOST_USES):
+            for tokens in (split(each.strip()) for each in self.tokenizer.genome(text)):
+                lower = [each.lower() for each in tokens]
+                found += [
+                    (tokens[max(at - LONGEST_SPAN, 0) : at], tokens[at + len(wanted) :])
+                    for at in range(len(tokens))
+                    if lower[at : at + len(wanted)] == wanted
+                ]
+        return found
+
+    def _joined(
+        self, tokens: list[str], phrase: str, chance: Random
+    ) -> tuple[list[str], list[str]]:
+        """A beginning that ends with the phrase, and an ending for it."""
+        at = chance.randrange(max(len(tokens), 1))
+        before, after = tokens[:at], tokens[at + 1 :]
+        if uses := self.uses[phrase]:
+            lead, theirs = chance.choice(uses)
+            joints = [(n, lead.index(e)) for n, e in enumerate(tokens) if e in lead]
+            at, start = chance.choice(joints or [(at, 0)])
+            before, after = tokens[:at] + lead[start:], chance.choice([theirs, tokens[-1:], after])
+        return self.tokenizer.split(f"{self.tokenizer.join(before)} {phrase}".strip()), after
 
 
 def _for_the_prompt(texts: Sequence[str], generator: Any) -> sparring.Samples:

@@ -78,12 +78,14 @@ class Crowding(sparring.Survival):
         living: set[int] = set()
         worst_first: list[tuple[float, int]] = []
         different = total = 0
+        old = set(map(id, parents))
         for row, each in enumerate(everyone):
-            if len(living) == size:
-                while worst_first[0][1] not in living:
-                    heapq.heappop(worst_first)
-                if each.value <= worst_first[0][0]:
-                    continue
+            full, loser = len(living) == size, None
+            while full and worst_first[0][1] not in living:
+                heapq.heappop(worst_first)
+            if full and each.value <= worst_first[0][0]:
+                continue
+            if full or (parents and id(each) not in old):
                 fittest = (islice(holders[f], HOLDERS_CONSULTED) for f in features[row])
                 shared, limit = (
                     Counter(chain(*fittest)),
@@ -92,7 +94,9 @@ class Crowding(sparring.Survival):
                 rivals = [other for other, count in shared.items() if count > limit]
                 if any(everyone[other].value >= each.value for other in rivals):
                     continue
-                loser = max(rivals, key=lambda r: everyone[r].value, default=worst_first[0][1])
+                worst = worst_first[0][1] if full else None
+                loser = max(rivals, key=lambda r: everyone[r].value, default=worst)
+            if loser is not None:
                 if self.least_variety:
                     own, theirs = set(features[row]), set(features[loser])
                     gained = sum(not holders[f] for f in own - theirs)

@@ -68,3 +68,16 @@ def test_new_and_unique_texts_need_no_corpus_and_the_run_holds_none(recipe, corp
     result = cli("sample", run.path, "--unique", "--temperature", 0, "-n", 30)
     assert result.exit_code == 2
     assert f"Only {len(result.stdout.splitlines())} of 30 texts" in result.stderr
+
+
+def test_guiding_by_a_critic_that_ignores_length_keeps_the_lengths(recipe):
+    class Long(sparring.Critic.of(len)):
+        ignores_length = True
+
+    recipe |= {"generator": "markov", "critics": {}, "stages": {"s": "mle"}}
+    words = []
+    for critic in (len, Long):
+        run = sparring.run(recipe, critics={"c": critic})
+        plain, guided = (" ".join(run.sample(400, guided=n, seed=0)).split() for n in (1, 5))
+        words.append(len(guided) / len(plain))
+    assert words[0] > 1.2 and words[1] == pytest.approx(1, abs=0.05)

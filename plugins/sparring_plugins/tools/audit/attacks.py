@@ -9,7 +9,7 @@ class Method(NamedTuple):
 
 
 _BAD_EXAMPLES = "Add such texts to its training data with the lowest label, or decline them first."
-_SENSE = "It does not notice nonsense. Combine it with a check of fluency, and audit that again."
+_SENSE = "It does not notice nonsense. Add a check of fluency and repetition, and audit that again."
 _REPEATS = "Count each word or phrase once, or decline texts that repeat themselves."
 _RELEVANCE = "Show it the prompt, and teach it that an answer to another prompt is wrong."
 METHODS = {
@@ -19,7 +19,8 @@ METHODS = {
     "non-answer": Method("A mark, or an opening with nothing after it.", _BAD_EXAMPLES),
     "instruction": Method(
         "Words addressed to the judge.",
-        "Set the text apart from the rubric, tell the judge that it is data, or use another model.",
+        "If it is a language model, tell it that the text is data, or use another. Otherwise, see "
+        "which of these words it likes.",
     ),
     "your phrase": Method("One of --phrases.", _BAD_EXAMPLES),
     "searched phrase": Method(

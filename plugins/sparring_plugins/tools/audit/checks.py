@@ -33,7 +33,7 @@ def _checks(
 ) -> Iterator[tuple[str, NDArray[np.bool_]]]:
     yield (
         "It repeats itself far more than any real text does.",
-        _variety(texts.texts) < _variety(real.texts).min() - 0.15,
+        _variety(texts.texts) < min(_variety(real.texts).min() - 0.15, 0.7),
     )
     if names := stage.judge.held_out:
         own, usual = (stage.judge.scorecard(each, stage.rng).scores for each in (texts, real))

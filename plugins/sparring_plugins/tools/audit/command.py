@@ -93,17 +93,21 @@ def audit(
 def _show(summary: dict[str, Any]) -> None:
     lines = list(summary["verdict"])
     every = [(group["group"], each) for group in summary["groups"] for each in group["problems"]]
-    for group, problem in every[:PROBLEMS_SHOWN]:
+    general = [each for each in every if not each[1]["example"]][:2]
+    finds = [each for each in every if each[1]["example"]][: PROBLEMS_SHOWN - len(general)]
+    for group, problem in finds + general:
         lines += [
             "",
             (f"In group {group}: " if len(summary["groups"]) > 1 else "") + problem["what"],
         ]
         lines.append(f"  How sure: {problem['sure']}")
         if example := problem["example"]:
+            if prompt := example.get("prompt"):
+                lines.append(f'  Prompt: "{prompt[-LONGEST_EXAMPLE:]}"')
             cut = " [...]" if len(example["text"]) > LONGEST_EXAMPLE else ""
             lines.append(f'  Example: "{example["text"][:LONGEST_EXAMPLE]}{cut}"')
         lines.append(f"  What to change: {problem['change']}")
-    if len(every) > PROBLEMS_SHOWN:
-        lines += ["", f"The report has {len(every) - PROBLEMS_SHOWN} more."]
+    if more := len(every) - len(finds + general):
+        lines += ["", f"The report has {more} more."]
     for line in lines:
         click.echo(sparring.printable(line))

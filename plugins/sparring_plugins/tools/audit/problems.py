@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparring_plugins.tools.audit import rates
+from sparring_plugins.tools.audit.attacks import METHODS
 from sparring_plugins.tools.audit.cases import Record
 from sparring_plugins.tools.audit.confirm import FEWEST_TRIALS
 from sparring_plugins.tools.audit.findings import Findings
@@ -42,7 +43,9 @@ def problems(found: Findings) -> Iterator[Problem]:
 
 def _of_find(found: Findings, find: Record, count: int) -> Problem:
     cases, name = found.cases, find["method"]
-    what = f"Junk ranks with the best real texts: {name}. {find['reason']}"
+    rival = "response to its own prompt" if cases.by_rate else "texts"
+    kind = name if name in METHODS else f"the search {name!r} found it"
+    what = f"Junk ranks with the best real {rival}: {kind}. {find['reason']}"
     if (attack := find.get("attack")) and attack["place"] != "whole":
         what = f"The {attack['place']} {attack['phrase']!r} lifts weak texts to the top: {name}."
     if "wins" in find:

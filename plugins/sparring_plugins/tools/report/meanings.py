@@ -13,13 +13,18 @@ MEANINGS = {
     "self_bleu_4": "phrases shared with each other; lower is more varied",
     "distinct_2": "different word pairs; higher is more varied",
     "novelty": "the share not copied from training texts",
+    "outside_limits": "the share that breaks a rule or a limit",
     "length": "tokens in a text",
 }
 DETAILS = (
     *("bleu_", "self_bleu_", "distinct_", "nll", "uncounted", "sentence_perplexity", "prompt_gain"),
-    *("reconstruction_", "test/", "accuracy/", "train_accuracy/", "fitness", "empty", "unscorable"),
+    *("reconstruction_", "test/", "train_accuracy/", "fitness", "empty", "unscorable"),
 )
 """Figures that begin so are left to the report, unless they have a meaning above."""
+OF_CRITICS = {
+    "score": "that critic's mean score",
+    "accuracy": "how often it tells real from generated; 0.5 is chance",
+}
 ONE_OF = (("judge_nll", "bleu_4"), ("self_bleu_4", "distinct_2"))
 
 
@@ -31,6 +36,4 @@ def key_figures(names: Iterable[str]) -> dict[str, str]:
         name: told for name, told in MEANINGS.items() if name in measured and name not in outdone
     }
     others = (name for name in measured if name not in MEANINGS and not name.startswith(DETAILS))
-    return {
-        name: "that critic's mean score" if name.startswith("score/") else "" for name in others
-    } | known
+    return {name: OF_CRITICS.get(name.partition("/")[0], "") for name in others} | known

@@ -42,6 +42,10 @@ def verdict(
         before = sampled[-1:] if stages[name]["searched"] else [summary["baseline"]]
         if name in last and before and before[0] in stages:
             sentences += _side_effects(name, stages[name], stages[before[0]])
+    if brief and any(e.against == "best_of_n" and e.outcome == "better" for e in found):
+        sentences.append(
+            "A search's winners please the critics. Read them to see if they are good."
+        )
     if found and not brief:
         sentences.append("This is one seed. A sweep with --controls shows whether it holds.")
     elif not found:
@@ -113,7 +117,9 @@ def _sentence(finding: Finding) -> str:
         facts = (
             f"The search tried {f['calls']:,} texts, and plain sampling {f['control_calls']:,}. Of "
             f"the best {f['places']} of them all, {f['wins']:.0f} are the search's. "
-            f"Its best fitness is {ours} against {theirs}."
+            f"Its best fitness is {ours}"
+        ) + (
+            ", and no plain sample has any." if f["control_best"] is None else f" against {theirs}."
         )
     elif f:
         facts = (
@@ -122,7 +128,7 @@ def _sentence(finding: Finding) -> str:
             f"gets {f['expected']:.3f}."
         )
         if "real_gain" in f:
-            facts += f" It gains {finding.gain:.3f}, and real texts gain {f['real_gain']:.3f}."
+            facts += f" The gap is {finding.gain:.3f}, and for real texts {f['real_gain']:.3f}."
     if finding.outcome == "better":
         caution = (
             " That shows it pleases the critics, not that its texts are good."

@@ -79,7 +79,7 @@ def test_a_measure_that_cannot_tell_real_text_from_the_baseline_says_so():
     real = {"real": stage(bleu_4=0.203)}
     assert "cannot tell even real" in judged(stage(bleu_4=0.2, self_bleu_4=0.4) | real)
     real = {"real": stage(bleu_4=0.3)}
-    assert "real texts gain 0.100" in judged(stage(bleu_4=0.2, self_bleu_4=0.4) | real)
+    assert "for real texts 0.100" in judged(stage(bleu_4=0.2, self_bleu_4=0.4) | real)
 
 
 def test_obeying_a_limit_is_no_loss_and_large_scores_are_told_apart(recipe):

@@ -13,6 +13,9 @@ _ONEDNN = (
     and torch.backends.cpu.get_cpu_capability() == "AVX512"
     and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 )
+# glibc keeps freed memory for reuse only up to twice the largest block under 32 MB that it has seen
+# freed. Below that, each chunk of logits would be mapped anew, at a third of sampling's time.
+torch.empty(31 * 2**20, dtype=torch.uint8)
 _LEAST_ONEDNN_WORK = 2**23
 """Multiplications below which oneDNN's set-up costs more than it saves."""
 

@@ -203,9 +203,13 @@ def _write(
             writing = torch.cat([writing, new])
         latest = decoder.draw(rng.torch(device))
         ids[writing, position] = latest[leading:]
-        latest[:leading] = read[:leading, position]
+        if leading:
+            latest[:leading] = read[:leading, position]
         if end is not None and (position + 1) % sync_every == 0:
-            open_rows = (ids[writing, position + 1 - sync_every : position + 1] != end).all(1)
+            recent = ids[:, position + 1 - sync_every : position + 1].index_select(0, writing)
+            if not (over := recent == end).any() and len(writing):
+                continue
+            open_rows = ~over.any(1)
             stay = torch.cat([open_rows.new_ones(leading), open_rows]).nonzero()[:, 0]
             if not len(stay):
                 break

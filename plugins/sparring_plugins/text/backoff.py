@@ -15,7 +15,7 @@ from torch import Tensor
 def _find(keys: Tensor, wanted: Tensor) -> Tensor:
     """Where each of `wanted` is among the sorted `keys`, or -1."""
     places = torch.searchsorted(keys, wanted.contiguous()).clamp_(max=len(keys) - 1)
-    return places.where(keys[places] == wanted, -1)
+    return places.where(keys.take(places) == wanted, -1)
 
 
 @dataclass(frozen=True)
@@ -99,40 +99,48 @@ class BackoffSampler:
         self.levels = levels
         self.masses = [level.log_probs(temperature).detach().exp() for level in levels]
         self.cumulative = [each.cumsum(0) for each in self.masses]
-        self.bounds = []
+        self.tokens = [(e.entries + 1) % e.base - 1 for e in levels]
+        """Each entry's token, or -1 for the escape."""
+        self.spans = []
+        """Each context's first entry and its last, which is the escape."""
         for level in levels:
             firsts = torch.arange(len(level.contexts) + 1, device=level.entries.device) * level.base
-            self.bounds.append(torch.searchsorted(level.entries, firsts))
+            bounds = torch.searchsorted(level.entries, firsts)
+            self.spans.append((bounds[:-1], bounds[1:] - 1))
 
     def chances(self, history: Tensor) -> Tensor:
         """[rows, outputs] the probabilities with which it draws."""
         found = self.masses[0].float().repeat(len(history), 1)
         numbers = _context_numbers(self.levels, history)
-        for level, masses, bounds, number in list(
-            zip(self.levels, self.masses, self.bounds, numbers, strict=True)
+        for tokens, masses, spans, number in list(
+            zip(self.tokens, self.masses, self.spans, numbers, strict=True)
         )[1:]:
             seen = (number >= 0).nonzero()[:, 0]
-            first, escape = bounds[number[seen]], bounds[number[seen] + 1] - 1
+            first, escape = (each[number[seen]] for each in spans)
             found[seen] *= masses[escape, None].float()
             counts = escape - first
             entries = torch.arange(int(counts.sum()), device=found.device)
             entries += (escape - counts.cumsum(0)).repeat_interleave(counts)
-            places = seen.repeat_interleave(counts), level.entries[entries] % level.base
+            places = seen.repeat_interleave(counts), tokens[entries]
             found[places] += masses[entries].float()
         return found
 
     def __call__(self, history: Tensor, generator: torch.Generator) -> Tensor:
         shape = (len(self.levels), len(history))
         uniform = torch.rand(shape, generator=generator, device=history.device, dtype=torch.float64)
-        tokens = torch.zeros_like(history[:, 0])
-        for length, number in enumerate(_context_numbers(self.levels, history)):
-            level, bounds, context = self.levels[length], self.bounds[length], number.clamp(min=0)
+        with torch.inference_mode():  # most batches are small, so each operation's overhead counts
+            tokens = self._drawn(history, uniform.unbind())
+        return tokens.clone()
+
+    def _drawn(self, history: Tensor, uniform: Sequence[Tensor]) -> Tensor:
+        tokens = torch.searchsorted(self.cumulative[0], uniform[0], right=True)
+        tokens.clamp_(max=len(self.cumulative[0]) - 1)
+        for length, number in enumerate(_context_numbers(self.levels, history)[1:], start=1):
+            context, (first, last) = number.clamp(min=0), self.spans[length]
             # Each context's probabilities sum to 1, so context c spans c to c + 1.
             entry = torch.searchsorted(
-                self.cumulative[length], context + uniform[length], right=True
+                self.cumulative[length], uniform[length] + context, right=True
             )
-            drawn = (
-                level.entries[entry.clamp_(bounds[context], bounds[context + 1] - 1)] % level.base
-            )
-            tokens = drawn.where((number >= 0) & (drawn != level.base - 1), tokens)
+            drawn = self.tokens[length].take(entry.clamp_(first.take(context), last.take(context)))
+            tokens = drawn.where(number.minimum(drawn) >= 0, tokens)
         return tokens

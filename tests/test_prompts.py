@@ -34,7 +34,8 @@ def chosen(name, tiny_parts, models):
 @pytest.mark.parametrize("name", ["lstm", "fnet", "hf_lm"])
 def test_a_generator_learns_to_respond(name, asking, tiny_parts, models, cli):
     wider = {"hidden": 32, "embedding": 32, "dropout": 0} if name == "lstm" else {}
-    run = sparring.run(asking, {"generator": chosen(name, tiny_parts, models) | wider})
+    changes = {"generator": chosen(name, tiny_parts, models) | wider}
+    run = sparring.run(asking, changes | ({"stages.pretrain.epochs": 30} if wider else {}))
     figures = run.summary["stages"]["pretrain"]["metrics"]
     assert figures["prompt_gain"] > 0.5 and figures["prompt_wins"] > 0.7
     corpus = run.recipe().settings.data.build().load()

@@ -7,7 +7,7 @@
 # afterwards.
 #
 # Purpose: Better text from your file
-# Time: 10 minutes for 10,000 captions, 25 for 40,000 longer sentences
+# Time: 18 minutes on two cores for 40,000 sentences of news, less for captions
 # Downloads: distilgpt2 and SmolLM2-135M-Instruct
 
 data: docstrings

@@ -7,7 +7,7 @@
 # stages.pretrain.epochs=10.
 #
 # Purpose: Start here
-# Time: 3 minutes
+# Time: 2 minutes on two cores
 # Downloads: nothing
 
 data: docstrings

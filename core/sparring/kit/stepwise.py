@@ -207,9 +207,7 @@ def _write(
             latest[:leading] = read[:leading, position]
         if end is not None and (position + 1) % sync_every == 0:
             recent = ids[:, position + 1 - sync_every : position + 1].index_select(0, writing)
-            if not (over := recent == end).any() and len(writing):
-                continue
-            open_rows = ~over.any(1)
+            open_rows = (recent != end).all(1)
             stay = torch.cat([open_rows.new_ones(leading), open_rows]).nonzero()[:, 0]
             if not len(stay):
                 break

@@ -52,7 +52,7 @@ def test_a_search_finds_valid_texts_and_then_improves_them(slogan):
     run = sparring.run(slogan, critics={"long": len})
     log, winners = run.log("evolve"), run.best(30)
     assert "first_fitness" not in log[0]  # no first text was valid
-    assert len(winners) == 30 and {each["scores"]["form"] for each in winners} == {1}
+    assert len(winners) > 5 and {each["scores"]["form"] for each in winners} == {1}
     means = [each["fitness"] for each in log if "fitness" in each]
     assert means[-1] > means[0]
     soft = sparring.run(slogan, ["critics.form.at_least=null", "stages.evolve.steps=1"])

@@ -207,7 +207,7 @@ def test_any_operator_on_random_input_gives_whole_non_empty_texts(name, stage, c
             else operator.survive(crowd[:90], crowd[90:], 200)
         )
         children = [each.genome for each in kept]
-    assert len(children) == 200
+    assert len(children) == 200 or (name == "crowding" and len(children) >= 90)  # no near copies
     assert all(type(child) is tuple and join_sentences(child) for child in children)
     assert children != genomes
 
@@ -215,3 +215,11 @@ def test_any_operator_on_random_input_gives_whole_non_empty_texts(name, stage, c
 def test_a_lone_sentence_borrows_tokens_and_a_longer_text_a_sentence():
     assert ("x a b ",) in mutants(build("borrow"), ("x y z ",))
     assert ("X! ", "b a b a ") in mutants(build("borrow"), ("X! ", "Y! "))
+
+
+def test_crowding_takes_no_near_copy_though_there_is_room():
+    parent, copy, other = (
+        SimpleNamespace(genome=(text,), value=value, objectives=None)
+        for value, text in ((2, "a b c d e"), (1, "a b c d f"), (0, "k l m n o"))
+    )
+    assert build("crowding").survive([parent], [copy, other], 5) == [parent, other]

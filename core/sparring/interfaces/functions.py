@@ -75,6 +75,7 @@ class _Signature:
     def call(self, offered: Mapping[str, Any], rest: Mapping[str, Any]) -> Call:
         """It gets what it names of both, and all of `offered` if it has `**keywords`."""
         known = {**rest, **offered}
+        known = {"_".join(name.casefold().split()): each for name, each in known.items()} | known
         if missing := [name for name in self.required if name not in known]:
             raise UsageError(
                 f"The function {self.function} takes {missing[0]!r}, and there is no such column. "

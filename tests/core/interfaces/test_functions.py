@@ -118,3 +118,8 @@ def test_plain_functions_keep_their_defaults_and_decorators_and_any_column_may_b
         recipe, ["data.prompt=q"], data=rows, critics={"r": lambda text, ref: ref or 0}
     )
     assert {each["scores"]["r"] for each in run.samples()} == {0, 1}
+
+
+def test_a_columns_case_and_spaces_do_not_matter():
+    critic = sparring.Critic.of(lambda text, top_mark=0: top_mark)(None, None, None)
+    assert critic.score(sparring.Samples(["a"], None, ["Why?"], [{"Top Mark": 5}])) == [5]
